@@ -1,3 +1,4 @@
+import { Database } from 'bun:sqlite';
 import { expect, test } from 'bun:test';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -19,6 +20,19 @@ test('under --run-on-approval the approver is told so, and a live server runs th
   expect(screen).toMatch(/Approving starts it at once.*It starts by itself/s);
   await until(() => here.runs());
   expect((await round(url, 'clear_logs', { plan })).text).toBe('Deleted 2.');
+});
+
+test('approve names what was unticked on the page, and that stays', async () => {
+  await using here = office();
+  const plan = planIn((await here.run(['call', 'clear_logs'])).output);
+  using store = new Database(join(here.cwd, 'state/askfirst/depot/store.db'));
+  store.run("UPDATE askfirst_plans SET left_out = '[1]'");
+  const { screen } = await here.type(['approve', plan], [['Confirm', 'y']]);
+  expect(screen).toMatch(
+    /covers 1 of 2 items. 1 unticked item stays:.*logs\/b.log.*Less the 1 unticked item/s,
+  );
+  await here.run(['call', 'clear_logs', '--plan', plan]);
+  expect(here.logs()).toEqual(['b.log']);
 });
 
 test('no variable stands in for that flag', async () => {

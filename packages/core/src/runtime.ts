@@ -6,6 +6,7 @@ export { FLAG_ONLY, SECRET, TRAILING } from './define/options.ts';
 export { OUTCOME_KEY } from './define/result.ts';
 export { DefinitionError, messageOf } from './errors.ts';
 export { passphraseProblem } from './inbox/approvers.ts';
+export { itemsAt, whatGoes } from './inbox/ticks.ts';
 export { confirmationForm } from './plans/confirmation.ts';
 export { repeatedRejection } from './plans/history.ts';
 export { afterApproval, effectOfApproval, timeLeft } from './plans/messages.ts';

@@ -1,4 +1,4 @@
-import { shorten, ToolError } from '@askfirst/core';
+import { formatCount, shorten, ToolError } from '@askfirst/core';
 import {
   accountName,
   afterApproval,
@@ -84,8 +84,9 @@ export function approve(call: CommandCall): Promise<number> {
       );
     }
     await showPlan(plan, approvals.items(plan), await repeatedRejection(services.store, plan));
+    const unticked = `Less the ${formatCount(plan.leftOut.length, 'unticked item')} named above.`;
     const { content } = await drawForm(
-      plan.shown.question,
+      plan.leftOut.length > 0 ? `${plan.shown.question}\n${unticked}` : plan.shown.question,
       confirmationForm(plan.terms?.needsReason === true, plan.reason),
     );
     if (content?.confirm !== true) {

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import { formatCount, type PlanItem, printable, printableLines, type StoredPlan } from '@askfirst/core';
-import { effectOfApproval, type Plan, timeLeft } from '@askfirst/core/runtime';
+import { effectOfApproval, itemsAt, type Plan, timeLeft, whatGoes } from '@askfirst/core/runtime';
 import { table, writeFully } from '../output.ts';
 
 /** Colours text that has been made printable, if stderr takes colour. */
@@ -54,10 +54,12 @@ export async function showPlan(plan: Plan, items: StoredPlan, rejected: Plan | u
     ...(plan.reason ? [['Reason given', plan.reason]] : []),
     ...Object.entries(facts),
   ];
+  const staying = (await itemsAt(items, plan.leftOut)).map(({ label }) => `  ${printable(label)}`);
   write([
     '',
     table(rows),
     ...warnings.map((text) => coloured(['bold', 'yellow'], `Warning: ${printable(text)}`)),
     effectOfApproval(plan),
+    ...(staying.length > 0 ? [coloured('bold', whatGoes(plan)), ...staying] : []),
   ]);
 }

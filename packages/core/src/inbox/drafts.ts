@@ -5,16 +5,20 @@ import { isSame } from './protection.ts';
 
 const KEPT_MS = 24 * 3_600_000;
 
-/** What an approver has typed and unticked on a plan's page, and has not yet decided with. */
+/** What an approver has typed on a plan's page, and has not yet decided with. */
 export interface Draft {
   readonly reason: string;
-  /** The places of the unticked items, from 0, in order. */
-  readonly leftOut: readonly number[];
   /** What went wrong with their last form, to be shown once. */
   readonly problem?: string | undefined;
 }
 
-const EMPTY: Draft = { reason: '', leftOut: [] };
+const EMPTY: Draft = { reason: '' };
+
+/** Whom a plan's page was made for, and whether it let them untick. */
+export interface Holder {
+  readonly name: string;
+  readonly ticks: boolean;
+}
 
 /** Carries drafts from page to page, since the pages have no script. Replicas share them. */
 export class Drafts {
@@ -24,16 +28,18 @@ export class Drafts {
     this.#store = store;
   }
 
-  /** Goes into the form. It lets the form save its author's draft, and no more, after their sign-in has ended. */
-  async ticketFor(plan: string, author: string): Promise<string> {
+  /** Goes into the form. After its holder's sign-in has ended, it lets the form save their draft and untick, and no more. */
+  async ticketFor(plan: string, { name, ticks }: Holder): Promise<string> {
     const key = await sharedKey(await this.#store.open(), 'drafts');
-    return `${Buffer.from(author).toString('hex')}_${new Bun.CryptoHasher('sha256', key).update(`${plan} ${author}`).digest('hex')}`;
+    const claim = `${Buffer.from(name).toString('hex')}_${Number(ticks)}`;
+    return `${claim}_${new Bun.CryptoHasher('sha256', key).update(`${plan} ${claim}`).digest('hex')}`;
   }
 
   /** Whom a ticket was made for, if it is genuine. */
-  async authorOf(plan: string, ticket: string | null): Promise<string | undefined> {
-    const author = Buffer.from(ticket?.split('_')[0] ?? '', 'hex').toString();
-    return author && isSame(ticket, await this.ticketFor(plan, author)) ? author : undefined;
+  async holderOf(plan: string, ticket: string | null): Promise<Holder | undefined> {
+    const [name = '', ticks] = ticket?.split('_') ?? [];
+    const holder = { name: Buffer.from(name, 'hex').toString(), ticks: ticks === '1' };
+    return isSame(ticket, await this.ticketFor(plan, holder)) ? holder : undefined;
   }
 
   async find(plan: string, author: string): Promise<Draft> {

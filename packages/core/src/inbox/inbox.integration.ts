@@ -1,12 +1,10 @@
 import { afterAll, afterEach, beforeAll, expect, setSystemTime, test } from 'bun:test';
 import { join } from 'node:path';
 import { type Browser, chromium } from 'playwright-core';
-import * as z from 'zod';
-import { addApprover, PASSPHRASE, served, TOKENS } from '../fixtures/http.ts';
+import { PASSPHRASE, served, TOKENS } from '../fixtures/http.ts';
 import { issuer } from '../fixtures/issuer.ts';
 import { cluster } from '../fixtures/postgres.ts';
-import { serverOf } from '../fixtures/servers.ts';
-import { tool } from '../index.ts';
+import { FOLDER, LOGS, sweeper, waiting } from '../fixtures/sweeper.ts';
 
 let browser: Browser;
 beforeAll(async () => {
@@ -19,40 +17,6 @@ afterEach(async () => {
   setSystemTime();
   await Promise.all(browser.contexts().map((context) => context.close()));
 });
-
-const FOLDER = '/srv/customers/northern-region/production/application/logs';
-const LOGS = Array.from({ length: 230 }, (_, index) => ({ label: `api-${index + 1}.log`, value: index }));
-
-/** A server whose one tool takes any items on any terms, and the values that it was handed. */
-function sweeper(items = LOGS, terms = {}, finish = async () => 'Swept.') {
-  const applied = [];
-  const sweep = tool('sweep')
-    .destructive()
-    .input({ older_than: z.string().default('30d') })
-    .plan(async function* () {
-      yield items;
-    })
-    .confirm(() => ({
-      message: `Delete ${items.length} files?\nThey go to the trash.`,
-      facts: { Folder: FOLDER },
-      ...terms,
-    }))
-    .apply(async (_plan, _args, { plan }) => {
-      applied.push(...(await plan.items(0, 1000)).map(({ value }) => value));
-      return finish();
-    });
-  return { server: serverOf(sweep), applied };
-}
-
-/** Serves it, with bob as an approver and a plan of alice's waiting. */
-async function waiting({ server }, options = {}) {
-  const http = await served(server, { tokens: TOKENS, ...options });
-  await addApprover(http.state, 'bob');
-  const client = await http.client({ user: 'alice', behaviour: 'cannot-ask' });
-  const { plan, url } = (await client.call('sweep', { older_than: '90d', reason: 'The disk is 94% full' }))
-    .outcome;
-  return { ...http, alice: client, plan, url };
-}
 
 // The issuer's pages name a font on another host.
 const profile = async (options = {}) => {
@@ -99,21 +63,21 @@ test('ticks and the reason survive paging, searching and a lapsed sign-in, and o
   const page = await open(at.url);
   const reason = 'Checked the archive.\nTwo stay.';
   await page.getByLabel('Your reason').fill(reason);
-  await page.getByLabel('api-2.log').uncheck();
+  await press(page, 'Untick api-2.log');
   await press(page, 'Last', 'link');
-  await page.getByLabel('api-230.log').uncheck();
+  await press(page, 'Untick api-230.log');
   await page.getByRole('searchbox').fill('api-11?.log');
   await Promise.all([page.waitForEvent('domcontentloaded'), page.keyboard.press('Enter')]);
   await press(page, 'Untick all matches');
-  await page.getByLabel('api-110.log').check();
+  await press(page, /^Tick again.*api-110.log/);
   setSystemTime(Date.now() + 31 * 60_000);
   await press(page, 'Approve the ticked items');
   expect(await textOf(page)).toContain('Sign in again');
   await signIn(page);
-  expect([
-    await page.getByLabel('Your reason').inputValue(),
-    await page.getByLabel('api-2.log').isChecked(),
-  ]).toEqual([reason, false]);
+  expect([await page.getByLabel('Your reason').inputValue(), await textOf(page, '#selection')]).toEqual([
+    reason,
+    expect.stringMatching(/219 of 230 items. 11 unticked items stay:\s+api-2.log/),
+  ]);
   await press(page, 'Approve the ticked items');
   expect((await at.alice.call('sweep', { plan: at.plan })).text).toContain('left out 11 of 230');
   expect(LOGS.map(({ value }) => value).filter((value) => !box.applied.includes(value))).toEqual([
@@ -123,20 +87,6 @@ test('ticks and the reason survive paging, searching and a lapsed sign-in, and o
   expect(await textOf(page)).toMatch(
     /done for the ticked items.*Checked the archive\.\nTwo stay.*Left out: api-2\.log/s,
   );
-});
-
-test('ticks that another tab changed are never approved unseen', async () => {
-  await using at = await waiting(sweeper(LOGS, { selectable: true }));
-  const one = await open(at.url);
-  await one.getByLabel('api-1.log').uncheck();
-  await press(one, 'Next', 'link');
-  await press(await open(at.url, one.context()), 'Tick all');
-  await one.getByLabel('Your reason').fill('All but the first');
-  await press(one, 'Approve the ticked items');
-  expect([await textOf(one, '[role=alert]'), await textOf(one, '[role=status]')]).toEqual([
-    expect.stringContaining('ticks changed'),
-    'Waiting for approval',
-  ]);
 });
 
 test('the effect is shown: facts whole, warnings, diffs in colour, and names as they really are', async () => {
@@ -187,7 +137,7 @@ test('a page refreshes while its plan runs, and then has the whole outcome and t
   );
   const page = await open(at.url);
   expect(await textOf(page)).toContain('Approving starts it at once');
-  await page.getByLabel('audit-2026-01.log').uncheck();
+  await press(page, 'Untick audit-2026-01.log  12.0 MB');
   await page.getByLabel('Your reason').fill('The API logs are archived. The audit log stays.');
   await photograph(page, 'approval');
   await page.getByLabel('Your reason').fill('r'.repeat(2000));
@@ -254,7 +204,7 @@ test('on a phone nothing overflows, and every control is tall enough to hit', as
   );
   for (const url of [`${at.url}?page=2`, `${at.listener.url}/approvals`]) {
     await page.goto(url);
-    const controls = await page.locator('button, nav a, li:first-child label').all();
+    const controls = await page.locator('button:not(li + li button), nav a').all();
     const boxes = await Promise.all(controls.map((control) => control.boundingBox()));
     expect(boxes.filter(({ x, width, height }) => height < 44 || x + width > 360)).toEqual([]);
     await photograph(page, url.endsWith('2') ? 'phone' : 'phone-list');
@@ -349,7 +299,7 @@ test('PostgreSQL replicas behind a proxy with a path share sign-ins, drafts and 
   replicas.push(at, cleanUp.use(await served(box.server, { ...options, tokens: TOKENS })));
   idp.admit(options.url);
   const page = await signInAtIssuer(at.url, 'dave');
-  await page.getByLabel('api-1.log').uncheck();
+  await press(page, 'Untick api-1.log');
   await page.getByLabel('Your reason').fill('Fine');
   await press(page, 'Next', 'link');
   await press(page, 'Approve the ticked items');

@@ -1,4 +1,5 @@
 /** @jsxImportSource hono/jsx */
+import type { StoredPlan } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
 import { Approvals } from '../plans/approvals.ts';
 import { repeatedRejection, timelineOf } from '../plans/history.ts';
@@ -7,15 +8,20 @@ import type { Plan } from '../plans/plan.ts';
 import { eachMatch, searchItems } from '../plans/search.ts';
 import type { PlanServices } from '../plans/services.ts';
 import { digest } from '../text/json.ts';
-import { type Draft, Drafts } from './drafts.ts';
+import { Drafts, type Holder } from './drafts.ts';
 import type { Visitor } from './inbox.ts';
 import { Notice } from './pages/layout.tsx';
-import { LONGEST_REASON, PlanPage, versionOf } from './pages/plan-page.tsx';
+import { hasTicks, LONGEST_REASON, PlanPage, versionOf } from './pages/plan-page.tsx';
+import type { Staying } from './pages/selection.tsx';
 import { isBrowser, isSame, type PageContext } from './protection.ts';
 import type { SignInRoutes } from './sign-in.tsx';
+import { changeUnticked, itemsAt } from './ticks.ts';
 
 const LONGEST_QUERY = 1000;
 const DOUBLE_CLICK_MS = 10_000;
+const STAYING_PER_PAGE = 100;
+const TICKS_CHANGED =
+  'The ticks changed after this page was loaded, in another tab or by another approver. Nothing changed. Check what stays, and try again.';
 
 function pageNumber(text: string | null | undefined): number {
   return Math.max(1, Number.parseInt(text?.slice(0, 9) ?? '', 10) || 1);
@@ -23,6 +29,27 @@ function pageNumber(text: string | null | undefined): number {
 
 function queryOf(text: string | null | undefined): string {
   return text?.trim().slice(0, LONGEST_QUERY).toWellFormed() ?? '';
+}
+
+async function stayingOf({ status, leftOut }: Plan, stored: StoredPlan, wanted: number): Promise<Staying> {
+  const places = status === 'waiting' ? leftOut : [];
+  const pages = Math.max(1, Math.ceil(places.length / STAYING_PER_PAGE));
+  const page = Math.min(wanted, pages);
+  const items = await itemsAt(stored, places.slice((page - 1) * STAYING_PER_PAGE, page * STAYING_PER_PAGE));
+  return { page, pages, items };
+}
+
+/** The query of the page that a form leads to, and the place on it. */
+function destinationOf(form: URLSearchParams): { search: URLSearchParams; anchor: string } {
+  const q = form.has('all') ? '' : queryOf(form.get(form.has('page') ? 'q' : 'searched'));
+  const page = form.has('all') ? 1 : pageNumber(form.get('page') ?? form.get('at'));
+  const search = new URLSearchParams({ q, page: String(page) });
+  if (form.has('staying')) {
+    search.set('staying', String(pageNumber(form.get('staying'))));
+    return { search, anchor: 'selection' };
+  }
+  const place = form.get('untick') ?? form.get('tick') ?? '';
+  return { search, anchor: /^\d+$/.test(place) ? `item-${place}` : 'items' };
 }
 
 /** A plan's page, and what its form does. */
@@ -69,114 +96,113 @@ export class Review {
         c.req.query('all') ? '' : queryOf(c.req.query('q')),
         pageNumber(c.req.query('page')),
       ),
+      staying: await stayingOf(plan, items, pageNumber(c.req.query('staying'))),
       kept: items.count,
       timeline: await timelineOf(store, plan),
       rejected: await repeatedRejection(store, plan),
-      ticket: await this.#drafts.ticketFor(id, visitor.name),
+      ticket: await this.#drafts.ticketFor(id, { name: visitor.name, ticks: hasTicks(plan, visitor) }),
     };
     return c.html(<PlanPage frame={frame} {...view} />, status ?? (plan.status === 'expired' ? 410 : 200));
   }
 
-  /** Whatever the form was sent for, what was typed and ticked in it is kept. */
+  /** Whatever the form was sent for, the reason that was typed in it is kept. */
   async submit(c: PageContext, id: string): Promise<Response> {
     const { form, frame } = c.var;
     const { visitor } = frame;
+    const path = `${frame.base}/${id}`;
     const plan = await this.#services.upkeep.current(id);
-    const author = plan && (await this.#drafts.authorOf(id, form.get('ticket')));
-    const stored = author ? await this.#drafts.find(id, author) : undefined;
-    const draft = plan && (await this.#draftFrom(form, plan, stored?.leftOut ?? []));
-    if (!visitor) {
-      if (author && draft) await this.#drafts.save(id, author, draft);
-      return this.#signIn.again(
-        c,
-        id,
-        { name: author, message: 'Nothing changed. Sign in again: what you typed has been kept.' },
-        403,
-      );
-    }
-    if (!plan || !draft) return c.redirect(`${frame.base}/${id}`, 303);
-    const query = form.has('all') ? '' : queryOf(form.get(form.has('page') ? 'q' : 'searched'));
-    const page = form.has('all') ? 1 : pageNumber(form.get('page') ?? form.get('at'));
-    const back = `${frame.base}/${id}?${new URLSearchParams({ q: query, page: String(page) })}`;
+    const holder = plan && (await this.#drafts.holderOf(id, form.get('ticket')));
+    const reason = form.get('reason')?.replaceAll('\r\n', '\n').trim() ?? '';
+    let problem: string | undefined;
     try {
-      if (!isSame(form.get('csrf'), visitor.csrf))
-        throw new ToolError(
-          'This form is from another sign-in. Nothing changed. Check the plan and try again.',
-        );
-      if (!form.has('decision')) {
-        await this.#drafts.save(id, visitor.name, draft);
-        return c.redirect(`${back}#items`, 303);
-      }
-      await this.#decide(plan, visitor, form, draft, stored);
+      if (plan && form.has('untick')) await this.#untick(plan, holder, form);
+      else if (plan && visitor) await this.#act(plan, visitor, form, reason);
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
-      await this.#drafts.save(id, visitor.name, { ...draft, problem: error.message });
-      return isBrowser(c) ? c.redirect(back, 303) : this.show(c, id, 409);
+      problem = error.message;
     }
-    await this.#drafts.discard(id, visitor.name);
-    return c.redirect(`${frame.base}/${id}`, 303);
+    if (!visitor) {
+      if (holder) await this.#drafts.save(id, holder.name, { reason, problem });
+      const message = 'Nothing was decided. Sign in again: what you typed and unticked has been kept.';
+      return this.#signIn.again(c, id, { name: holder?.name, message: problem ?? message }, 403);
+    }
+    if (!plan || (form.has('decision') && !problem)) {
+      await this.#drafts.discard(id, visitor.name);
+      return c.redirect(path, 303);
+    }
+    await this.#drafts.save(id, visitor.name, { reason, problem });
+    const { search, anchor } = destinationOf(form);
+    if (!problem) return c.redirect(`${path}?${search}#${anchor}`, 303);
+    return isBrowser(c) ? c.redirect(`${path}?${search}`, 303) : this.show(c, id, 409);
   }
 
-  async #draftFrom(form: URLSearchParams, plan: Plan, earlier: readonly number[]): Promise<Draft> {
-    const reason = form.get('reason')?.replaceAll('\r\n', '\n').trim() ?? '';
-    if (!plan.terms?.selectable || plan.status !== 'waiting') return { reason, leftOut: [] };
-    const leftOut = new Set(earlier);
-    const tick = (place: number, ticked: boolean): unknown =>
-      ticked ? leftOut.delete(place) : leftOut.add(place);
-    // A browser sends only the boxes that are ticked, so the form also says which it had.
-    const ticked = form.getAll('item');
-    for (const place of form.get('listed')?.match(/\d+/g) ?? [])
-      if (Number(place) < plan.count) tick(Number(place), ticked.includes(place));
-    const every = form.get('every');
-    if (every)
-      await eachMatch(plan, this.#approvals.items(plan), queryOf(form.get('searched')), ({ place }) =>
-        tick(place, every === 'tick'),
+  /** An untick only makes a plan do less, so it counts from any page, however old, and after a sign-in has ended. */
+  async #untick(plan: Plan, holder: Holder | undefined, form: URLSearchParams): Promise<void> {
+    if (!holder?.ticks) throw new ToolError('This form cannot untick items. Check the plan and try again.');
+    const places = await this.#placesNamed(plan, form, 'untick');
+    await changeUnticked(this.#services, plan.id, (leftOut) => [...leftOut, ...places]);
+  }
+
+  /** Does what takes a current sign-in, or throws a `ToolError` that says why not. */
+  async #act(plan: Plan, visitor: Visitor, form: URLSearchParams, reason: string): Promise<void> {
+    if (!isSame(form.get('csrf'), visitor.csrf))
+      throw new ToolError(
+        'This form is from another sign-in. Nothing changed. Check the plan and try again.',
       );
-    return { reason, leftOut: [...leftOut].sort((a, b) => a - b) };
+    if (form.has('decision')) return this.#decide(plan, visitor, form, reason);
+    if (!form.has('tick')) return;
+    const places = new Set(await this.#placesNamed(plan, form, 'tick'));
+    await changeUnticked(this.#services, plan.id, (leftOut) => {
+      if (!hasTicks(plan, visitor)) throw new ToolError('You cannot tick the items of this plan.');
+      // "Tick all" must not reach an untick that its page did not know of.
+      if (form.get('tick') === 'all' && form.get('selection') !== digest(leftOut))
+        throw new ToolError(TICKS_CHANGED);
+      return leftOut.filter((place) => !places.has(place));
+    });
   }
 
-  /** Carries out what the form says, or throws a `ToolError` that says why not. */
-  async #decide(
-    plan: Plan,
-    { name, groups }: Visitor,
-    form: URLSearchParams,
-    draft: Draft,
-    stored: Draft | undefined,
-  ): Promise<void> {
+  /** The places that a button stands for: one item's, or those of all that match the page's search. */
+  async #placesNamed(plan: Plan, form: URLSearchParams, button: 'tick' | 'untick'): Promise<number[]> {
+    const value = form.get(button) ?? '';
+    if (/^\d+$/.test(value) && Number(value) < plan.count) return [Number(value)];
+    if (value !== 'all') throw new ToolError('This plan has no such item.');
+    const places: number[] = [];
+    const query = queryOf(form.get('searched'));
+    await eachMatch(plan, this.#approvals.items(plan), query, ({ place }) => places.push(place));
+    return places;
+  }
+
+  async #decide(plan: Plan, { name, groups }: Visitor, form: URLSearchParams, reason: string): Promise<void> {
     const approving = form.get('decision') === 'approve';
     if (!approving && form.get('decision') !== 'reject') throw new ToolError('Choose Approve or Reject.');
-    if (draft.reason.length > LONGEST_REASON)
+    if (reason.length > LONGEST_REASON)
       throw new ToolError(`A reason may have at most ${LONGEST_REASON} characters.`);
-    const decision = { via: 'browser', by: name, groups, reason: draft.reason || undefined } as const;
+    const decision = { via: 'browser', by: name, groups, reason: reason || undefined } as const;
     try {
       if (plan.status !== 'waiting' && (approving || plan.status !== 'approved'))
         throw new ToolError(`Nothing changed. ${alreadyDecided(plan)}`);
       if (!approving) return await this.#approvals.reject(plan, decision);
       if (form.get('version') !== versionOf(plan))
         throw new ToolError('The question changed after you opened this page. Read it again.');
-      if (stored && form.get('unticked') !== digest(stored.leftOut))
-        throw new ToolError(
-          'Your ticks changed after you opened this page, perhaps in another tab. Check them again.',
-        );
-      if (!draft.reason) throw new ToolError('Give a reason to approve.');
-      await this.#approvals.approve(plan, decision, draft.leftOut);
+      if (form.get('selection') !== digest(plan.leftOut)) throw new ToolError(TICKS_CHANGED);
+      if (!reason) throw new ToolError('Give a reason to approve.');
+      await this.#approvals.approve(plan, decision);
     } catch (error) {
-      if (!(await this.#isSecondClick(plan.id, name, approving, draft))) throw error;
+      if (!(await this.#isSecondClick(plan.id, name, form, reason))) throw error;
     }
   }
 
-  /** Whether this approver has just made this very decision. */
-  async #isSecondClick(id: string, name: string, approving: boolean, { reason }: Draft): Promise<boolean> {
+  /** Whether this approver has just made this very decision, on these very items. */
+  async #isSecondClick(id: string, name: string, form: URLSearchParams, reason: string): Promise<boolean> {
     const plan = await this.#services.plans.find(id);
-    const [last] = plan
-      ? (await timelineOf(this.#services.store, plan))
-          .filter(({ outcome }) => ['approved', 'rejected', 'waiting'].includes(outcome))
-          .slice(-1)
-      : [];
-    const isRecent = last !== undefined && Date.now() - Date.parse(last.time) < DOUBLE_CLICK_MS;
+    if (!plan || form.get('selection') !== digest(plan.leftOut)) return false;
+    const last = (await timelineOf(this.#services.store, plan)).findLast(({ outcome }) =>
+      ['approved', 'rejected', 'waiting'].includes(outcome),
+    );
     return (
-      isRecent &&
-      last.outcome === (approving ? 'approved' : 'rejected') &&
+      last !== undefined &&
+      Date.now() - Date.parse(last.time) < DOUBLE_CLICK_MS &&
+      last.outcome === (form.get('decision') === 'approve' ? 'approved' : 'rejected') &&
       last.approver === name &&
       (last.reason ?? '') === reason
     );

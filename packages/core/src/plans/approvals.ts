@@ -42,20 +42,20 @@ export class Approvals {
     return shownItems(this.#services.store, plan);
   }
 
-  /** Approves the plan that was shown, less the items at the places in `leftOut`. */
+  /** Approves the plan that was shown, less its unticked items and those at the places in `leftOut`. */
   async approve(plan: Plan, approval: Approval & Decider, leftOut: readonly number[] = []): Promise<Plan> {
     const { plans, audit } = this.#services;
     const barred = whyNotApprover(plan.terms, plan.owner, approval);
     if (barred) throw new ToolError(barred);
     if (plan.terms?.needsReason && !approval.reason?.trim())
       throw new ToolError('This plan needs a reason. Give one.');
-    const places = [...new Set(leftOut)].sort((a, b) => a - b);
+    const places = [...new Set([...plan.leftOut, ...leftOut])].sort((a, b) => a - b);
     if (
       places.some(
         (place) => !plan.terms?.selectable || !Number.isInteger(place) || place < 0 || place >= plan.count,
       )
     )
-      throw new ToolError('Those items cannot be left out of this plan.');
+      throw new ToolError('Those items cannot be left out of this plan. Reject it if they must stay.');
     if (places.length > 0 && places.length === plan.count)
       throw new ToolError('No item is ticked. Tick some, or reject the plan.');
     const columns = {
@@ -63,13 +63,19 @@ export class Approvals {
       left_out: places.length > 0 ? JSON.stringify(places) : null,
       expires_at: Date.now() + APPROVAL_LASTS_MS,
     };
-    const approved = await plans.transition(plan.id, 'approve', { columns, unchangedSince: plan });
+    const approved = await plans.together(async (move, sql) => {
+      // This locks the row, so no tick can change between the look and the approval.
+      const asShown = await sql`
+        UPDATE askfirst_plans SET status = status
+        WHERE id = ${plan.id} AND COALESCE(left_out, '[]') = ${JSON.stringify(plan.leftOut)} RETURNING id`;
+      return asShown.length > 0 ? move(plan.id, 'approve', { columns, unchangedSince: plan }) : undefined;
+    });
     if (approved) return approved;
     const current = await this.find(plan.id);
     throw new ToolError(
       current.status === 'approved'
         ? alreadyDecided(current)
-        : `Plan ${plan.id} now asks something else. Look at it again.`,
+        : `Plan ${plan.id} now asks something else, or has other items ticked. Look at it again.`,
     );
   }
 

@@ -1,6 +1,7 @@
 import { lockHead, ORIGIN } from './chain.ts';
 import type { Step } from './migrate.ts';
 import { addMaskedCopies } from './upgrade-plans.ts';
+import { moveUnticksToPlans } from './upgrade-unticks.ts';
 
 const auditTable = (serial: string): string => `
   CREATE TABLE askfirst_audit (
@@ -126,4 +127,5 @@ export const CORE_MIGRATIONS: readonly Step[] = [
   // With `search` in the index, searching history reads no whole rows. PostgreSQL limits an entry's length.
   { sqlite: endedIndex('ended_at, id, search'), postgres: endedIndex('ended_at, id') },
   (transaction) => lockHead(transaction).then(() => addMaskedCopies(transaction)),
+  moveUnticksToPlans,
 ];

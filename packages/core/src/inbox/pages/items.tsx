@@ -16,19 +16,32 @@ export interface ItemsView {
   readonly ticks: boolean;
 }
 
+/**
+ * A tick is a button, so that each change is stored when it is made. A checkbox would hold it in the browser,
+ * where Back or a reload loses it and an older tab contradicts it. Ticking again has a small button of its
+ * own, which the second half of a double click does not hit.
+ */
 const Item: FC<{ item: Placed; isLeftOut: boolean; ticks: boolean }> = ({ item, isLeftOut, ticks }) => (
-  <li value={item.place + 1}>
-    {ticks ? (
-      <label>
-        <input type="checkbox" name="item" value={item.place} checked={!isLeftOut} />
+  <li id={ticks ? `item-${item.place}` : undefined} value={item.place + 1}>
+    {ticks && !isLeftOut ? (
+      <button class="tick" type="submit" name="untick" value={item.place} formnovalidate>
+        <span class="unseen">Untick </span>
         <span>
           <Text of={item.label} />
         </span>
-      </label>
+      </button>
     ) : (
       <>
-        {isLeftOut && <strong>Left out: </strong>}
+        {isLeftOut && <strong>{ticks ? 'Stays: ' : 'Left out: '}</strong>}
         <Text of={item.label} />
+        {ticks && (
+          <button class="link" type="submit" name="tick" value={item.place} formnovalidate>
+            Tick again
+            <span class="unseen">
+              : <Text of={item.label} />
+            </span>
+          </button>
+        )}
       </>
     )}
     {item.detail && (
@@ -40,13 +53,27 @@ const Item: FC<{ item: Placed; isLeftOut: boolean; ticks: boolean }> = ({ item, 
   </li>
 );
 
-/** These are buttons, so that a typed reason and the ticks go along to the next page. */
-const GoTo: FC<{ page: number; title: string }> = ({ page, title }) => (
-  // biome-ignore lint/a11y/useSemanticElements: a link cannot send the form.
-  <button class="link" type="submit" role="link" name="page" value={page} formnovalidate>
-    {title}
-  </button>
-);
+/** Its links are buttons, so that a typed reason goes along to the next page. */
+export const Pager: FC<{ name: string; label: string; page: number; pages: number }> = ({
+  name,
+  label,
+  page,
+  pages,
+}) => {
+  const goTo = (to: number, title: string) => (
+    // biome-ignore lint/a11y/useSemanticElements: a link cannot send the form.
+    <button class="link" type="submit" role="link" name={name} value={to} formnovalidate>
+      {title}
+    </button>
+  );
+  return pages > 1 ? (
+    <nav class="row pager" aria-label={label}>
+      <span class="row">{page > 1 && [goTo(1, 'First'), goTo(page - 1, 'Previous')]}</span>
+      <span class="faint">{`Page ${page} of ${pages}`}</span>
+      <span class="row">{page < pages && [goTo(page + 1, 'Next'), goTo(pages, 'Last')]}</span>
+    </nav>
+  ) : null;
+};
 
 const Matches: FC<ItemsView> = ({ plan, found: { matches, folders, isElsewhere }, kept, ticks }) => (
   <>
@@ -113,9 +140,6 @@ export const Items: FC<ItemsView> = (view) => {
         </search>
       )}
       {query && <Matches {...view} />}
-      {ticks && (
-        <input type="checkbox" name="listed" value={items.map(({ place }) => place).join()} checked hidden />
-      )}
       {items.length > 0 && (
         <ol
           class={[plan.count >= 1000 && 'long', hasMore && 'whole'].filter(Boolean).join(' ') || undefined}
@@ -129,31 +153,15 @@ export const Items: FC<ItemsView> = (view) => {
       )}
       {ticks && (
         <p class="row">
-          <span>
-            {leftOut.size === 0
-              ? 'Untick what should stay.'
-              : `${leftOut.size} of ${formatCount(plan.count, 'item')} unticked, on all pages.`}
-          </span>
+          <span>Untick what should stay. Each change is saved at once.</span>
           {['Tick', 'Untick'].map((verb) => (
-            <button class="link" type="submit" name="every" value={verb.toLowerCase()} formnovalidate>
+            <button class="link" type="submit" name={verb.toLowerCase()} value="all" formnovalidate>
               {`${verb} all${query ? ' matches' : ''}`}
             </button>
           ))}
         </p>
       )}
-      {pages > 1 && (
-        <nav class="row pager" aria-label="Pages">
-          <span class="row">
-            {page > 1 && <GoTo page={1} title="First" />}
-            {page > 1 && <GoTo page={page - 1} title="Previous" />}
-          </span>
-          <span class="faint">{`Page ${page} of ${pages}`}</span>
-          <span class="row">
-            {page < pages && <GoTo page={page + 1} title="Next" />}
-            {page < pages && <GoTo page={pages} title="Last" />}
-          </span>
-        </nav>
-      )}
+      <Pager name="page" label="Pages" page={page} pages={pages} />
     </section>
   );
 };

@@ -10,6 +10,7 @@ import type { Draft } from '../drafts.ts';
 import type { Frame, Visitor } from '../inbox.ts';
 import { Items } from './items.tsx';
 import { Alert, Layout } from './layout.tsx';
+import { Selection, type Staying } from './selection.tsx';
 import { Summary, Timeline } from './summary.tsx';
 import { Text } from './text.tsx';
 
@@ -21,11 +22,18 @@ export function versionOf(plan: Plan): string {
   return digest([plan.id, plan.digest, plan.terms]);
 }
 
+/** Whether this visitor may tick and untick the plan's items. */
+export function hasTicks({ status, terms, owner, count }: Plan, { name, groups }: Visitor): boolean {
+  const isBarred = whyNotApprover(terms, owner, { via: 'browser', by: name, groups });
+  return status === 'waiting' && !isBarred && terms?.selectable === true && count > 1;
+}
+
 /** What a plan's page shows. */
 export interface PlanView {
   readonly visitor: Visitor;
   readonly plan: Plan;
   readonly found: Found;
+  readonly staying: Staying;
   /** How many items are still stored. */
   readonly kept: number;
   readonly timeline: readonly AuditEntry[];
@@ -41,9 +49,11 @@ const Decision: FC<{
   barred: string | undefined;
   mayReject: boolean;
   ticks: boolean;
+  staying: Staying;
   refreshes: boolean;
-}> = ({ plan, draft, barred, mayReject, ticks, refreshes }) => (
+}> = ({ plan, draft, barred, mayReject, ticks, staying, refreshes }) => (
   <section>
+    {(ticks || staying.items.length > 0) && <Selection plan={plan} staying={staying} />}
     {plan.status === 'waiting' && (
       <p>
         <Text of={barred ?? effectOfApproval(plan)} />
@@ -80,6 +90,7 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
   visitor,
   plan,
   found,
+  staying,
   kept,
   timeline,
   rejected,
@@ -91,7 +102,7 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
   const barred = whyNotApprover(plan.terms, plan.owner, decider);
   const mayReject = !whyNotRejecter(plan.terms, plan.owner, decider);
   const isOpen = plan.status === 'waiting' || plan.status === 'approved';
-  const ticks = plan.status === 'waiting' && !barred && plan.terms?.selectable === true && plan.count > 1;
+  const ticks = hasTicks(plan, visitor);
   const refreshes =
     plan.status === 'running' ||
     (plan.status === 'approved' && plan.terms?.starts !== undefined && !plan.held);
@@ -106,19 +117,13 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
             <input type="hidden" name="csrf" value={visitor.csrf} />
             <input type="hidden" name="version" value={versionOf(plan)} />
             <input type="hidden" name="ticket" value={ticket} />
-            <input type="hidden" name="unticked" value={digest(draft.leftOut)} />
+            <input type="hidden" name="selection" value={digest(plan.leftOut)} />
             <input type="hidden" name="at" value={found.page} />
             <input type="hidden" name="searched" value={found.query} />
           </>
         )}
         {plan.count > 0 && (
-          <Items
-            plan={plan}
-            found={found}
-            kept={kept}
-            ticks={ticks}
-            leftOut={new Set(ticks ? draft.leftOut : plan.leftOut)}
-          />
+          <Items plan={plan} found={found} kept={kept} ticks={ticks} leftOut={new Set(plan.leftOut)} />
         )}
         {isOpen && (mayReject || plan.status === 'waiting') && (
           <Decision
@@ -127,6 +132,7 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
             barred={barred}
             mayReject={mayReject}
             ticks={ticks}
+            staying={staying}
             refreshes={refreshes}
           />
         )}

@@ -45,10 +45,13 @@ code, ol, pre { font: .875rem/1.6 ui-monospace, monospace; }
 ol { max-height: 45vh; overflow: auto; margin: .75rem 0; padding: .5rem .5rem .5rem 6ch; border: 1px solid var(--line); border-radius: .375rem; }
 ol.long { padding-left: 10ch; }
 ol.whole { max-height: none; }
-li label { display: inline-flex; gap: .5rem; align-items: baseline; margin: 0; padding-block: .15rem; font-weight: inherit; }
-li input { flex: none; width: auto; min-height: 0; margin: 0; }
-li label:has(input:not(:checked)) span { text-decoration: line-through; color: var(--faint); }
-@media (pointer: coarse) { li label { padding-block: .7rem; } }
+li[id] { position: relative; scroll-margin-top: 20vh; }
+li button, li button.link { min-height: 0; padding-block: .15rem; }
+li button.link { margin-left: 1ch; }
+button.tick { display: inline-flex; gap: .5rem; align-items: baseline; border: 0; background: none; padding-inline: 0; text-align: start; white-space: inherit; user-select: text; }
+button.tick::before { content: '✓' / ''; flex: none; width: 1rem; line-height: 1rem; text-align: center; border-radius: .2rem; background: var(--accent); color: var(--on-accent); }
+.unseen { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
+@media (pointer: coarse) { li button, li button.link { padding-block: .7rem; } }
 pre { margin: .25rem 0 .5rem; padding: .5rem; background: var(--page); border-radius: .375rem; white-space: pre-wrap; }
 .diff > span { display: block; }
 .added { background: var(--added); color: var(--good); }

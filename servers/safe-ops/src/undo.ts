@@ -1,8 +1,8 @@
 import { type Command, expandHome, ToolError } from '@askfirst/core';
 import { rootsOf } from './bounds/bounds.ts';
-import { resolved } from './bounds/protection.ts';
 import { shown } from './disk/names.ts';
 import { Pace } from './disk/pace.ts';
+import { resolved } from './disk/resolver.ts';
 import { restoreAndRecord } from './tools/restore-files.ts';
 import { History } from './trash/history.ts';
 import { type Operation, Operations } from './trash/operations.ts';

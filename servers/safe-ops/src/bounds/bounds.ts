@@ -4,8 +4,10 @@ import { expandHome, formatCount, ToolError } from '@askfirst/core';
 import { codeOf, explain } from '../disk/errors.ts';
 import { Folder, realPath } from '../disk/folder.ts';
 import { isWithin, native, shown } from '../disk/names.ts';
+import { Resolver, resolved } from '../disk/resolver.ts';
 import { spelledPath } from '../disk/spelled.ts';
-import { Protection, resolved } from './protection.ts';
+import { Protection } from './protection.ts';
+import { checkLength } from './sizes.ts';
 
 /** The operator's limits. */
 export interface Limits {
@@ -126,14 +128,16 @@ export class Bounds {
 
   /** Opens the `directory` of a call: to measure it, to search it, or to take matches or named paths from it. */
   open(given: string, purpose: 'measure' | 'search' | 'take matches' | 'take paths'): Folder {
+    checkLength(given, 'directory');
     const directory = pathMeant(given, 'The folder');
+    const resolution = new Resolver().resolve(directory);
     // Even an error would tell whether a name exists in a trash, so a path in one means that trash.
-    const trash = this.protection.trashAround(resolved(directory));
+    const trash = this.protection.trashAround(resolution.real);
     const path = existingFolder(trash ?? directory, 'The folder');
     if (purpose === 'measure' || purpose === 'search') this.checkHolds(path);
     else this.checkChangeable(path, purpose === 'take paths');
     if (purpose !== 'measure')
-      refuseIf(this.protection.around(path) ?? this.protection.linkOnTheWay(directory), path);
+      refuseIf(this.protection.around(path) ?? this.protection.linkOnTheWay(resolution), path);
     try {
       return Folder.open(path);
     } catch (error) {

@@ -1,5 +1,6 @@
 import { ToolError } from '@askfirst/core';
 import { composed } from '../disk/names.ts';
+import { checkLength } from './sizes.ts';
 
 /** Tests an entry by its path under the directory, and by its own name. */
 export type Matcher = (path: string, name: string) => boolean;
@@ -21,7 +22,8 @@ function problemWith(pattern: string): string | undefined {
  */
 export function readingsOf(pattern: string, subject: string): string[] {
   const bare = pattern.replace(/\\./gs, '');
-  const unclosed = bare.split('{').length > bare.split('}').length || /\[[^\]]*$/.test(bare);
+  const unclosed =
+    bare.split('{').length > bare.split('}').length || bare.lastIndexOf('[') > bare.lastIndexOf(']');
   if (unclosed && /[*?,]/.test(bare)) {
     throw new ToolError(
       `${subject} ${JSON.stringify(pattern)} opens a "{" or "[" that it never closes. Close it, or put a backslash before it.`,
@@ -37,6 +39,7 @@ export function readingsOf(pattern: string, subject: string): string[] {
 
 /** A glob with no slash matches a name at any depth; one with a slash, the path from the directory. */
 export function matcher(pattern: string, argument: string): Matcher {
+  checkLength(pattern, argument);
   const problem = problemWith(pattern);
   if (problem) throw new ToolError(`\`${argument}\` ${JSON.stringify(pattern)} ${problem}.`);
   const source = composed(pattern).replace(/\/+$/, '');

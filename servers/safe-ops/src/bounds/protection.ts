@@ -1,6 +1,6 @@
 import { expandHome, ToolError } from '@askfirst/core';
-import { realPath } from '../disk/folder.ts';
 import { composed, isWithin, pathsUpFrom, splitPath, under } from '../disk/names.ts';
+import { type Resolution, Resolver, resolved } from '../disk/resolver.ts';
 import { readingsOf } from './globs.ts';
 
 /** The name of a trash that is not in the state folder. */
@@ -15,16 +15,6 @@ export const IN_TRANSIT = '.safe-ops-moving-';
 const TRASH = /^\.safe-ops-trash(-\d+)?$/i;
 const ALWAYS = /^\.(git|ssh|gnupg|safe-ops-trash(-\d+)?|safe-ops-moving-.*)$|\.app$/i;
 
-/** The real path of something that need not exist: links are resolved as far as it does. */
-export function resolved(path: string): string {
-  try {
-    return realPath(path);
-  } catch {
-    const [folder, name] = splitPath(path);
-    return folder === '' ? path : under(resolved(folder), name);
-  }
-}
-
 /** Protection ignores case, as macOS does. */
 function lowered(text: string): string {
   return composed(text).toLowerCase();
@@ -32,14 +22,6 @@ function lowered(text: string): string {
 
 function literally(text: string): string {
   return text.replace(/[*?[\]{}\\]/g, '\\$&');
-}
-
-/** The links, by their own real paths, that a path passes through. */
-function linksIn(path: string): string[] {
-  const paths = pathsUpFrom(path)
-    .map(splitPath)
-    .map(([folder, name]) => under(resolved(folder || '/'), name));
-  return paths.filter((location) => resolved(location) !== location);
 }
 
 /** The spellings of a `--protect` glob that real, absolute paths are matched against. */
@@ -73,7 +55,7 @@ export class Protection {
     this.#home = home;
     this.#places = [stateDir, under(home, '.ssh'), under(home, '.gnupg')].map(resolved);
     this.#stateTrash = under(resolved(stateDir), STATE_TRASH_NAME);
-    this.#linksToState = linksIn(stateDir);
+    this.#linksToState = new Resolver().resolve(stateDir).links;
     this.#library = resolved(under(home, 'Library'));
     this.#open = ['Caches', 'Logs'].map((name) => under(this.#library, name));
     this.#globs = [
@@ -109,8 +91,8 @@ export class Protection {
   }
 
   /** A link with a protected name that a path passes through, which its real path no longer shows. */
-  linkOnTheWay(path: string): string | undefined {
-    return linksIn(path).find((link) => this.#byName(link, splitPath(link)[1]));
+  linkOnTheWay({ links }: Resolution): string | undefined {
+    return links.find((link) => this.#byName(link, splitPath(link)[1]));
   }
 
   #byName(path: string, name: string): boolean {

@@ -66,7 +66,9 @@ export function splitPath(path: string): [folder: string, name: string] {
 
 /** An absolute path and each folder above it, nearest first. */
 export function pathsUpFrom(path: string): string[] {
-  return path === '/' ? [path] : [path, ...pathsUpFrom(splitPath(path)[0] || '/')];
+  const paths: string[] = [];
+  for (let each = path; each !== '' && each !== '/'; [each] = splitPath(each)) paths.push(each);
+  return [...paths, '/'];
 }
 
 /** A path that is absolute, or else relative to `folder`, as an absolute one. */

@@ -13,7 +13,10 @@ interface Top {
 
 /** The nearest of an absolute path and the folders above it that exists. */
 export function nearestExisting(path: string): string {
-  return pathsUpFrom(path).find((each) => existsSync(native(each))) ?? '/';
+  if (existsSync(native(path))) return path;
+  // From the top down, the search ends at the first name that is missing, however many follow it.
+  const paths = pathsUpFrom(path);
+  return paths[paths.findLastIndex((each) => !existsSync(native(each))) + 1] ?? '/';
 }
 
 /**

@@ -44,11 +44,10 @@ async function unchanged(base: Folder, files: ScanFile[], pace: Pace): Promise<S
  */
 export async function chooseCopies(
   base: Folder,
-  scan: AsyncIterable<ScanFile>,
+  files: ScanFile[],
   rule: KeepRule,
   pace: Pace,
 ): Promise<{ paths: string[]; lister: Lister<Entry> }> {
-  const files = await Array.fromAsync(scan);
   const kept = new Map<number, ScanFile>();
   for (const file of await unchanged(base, files, pace)) {
     const best = kept.get(file.group);

@@ -16,11 +16,11 @@ test('groups come by the space that they waste, and links and empty files are no
   using box = sandbox({
     ...{ big1: `${BIG}1`, 'sub/big2': `${BIG}1`, 'differs at the end': `${BIG}2` },
     ...{ s1: 'abc', s2: 'abc', s3: 'abc', other: 'abd', alone: 'alone', empty1: '', empty2: '' },
-    ...{ '.git/s': 'abc', '.hidden': 'abc' },
+    ...{ '.ssh/s': 'abc', '.hidden': 'abc' },
   });
   linkSync(box.at('alone'), box.at('alone too'));
   linkSync(box.at('s1'), box.at('s1 too'));
-  symlinkSync('s2', box.at('abc'));
+  symlinkSync('other', box.at('abc'));
   await using client = await box.connect({ readOnly: true });
   const result = await find(client, box);
   expect(pathsOf(result)).toEqual([
@@ -30,7 +30,7 @@ test('groups come by the space that they waste, and links and empty files are no
   expect(result).toMatchObject({ group_count: 2, duplicate_count: 3, wasted_bytes: 300_007, skipped: [] });
   expect(result.text).toContain('s1 (hard-linked as s1 too)');
   expect(pathsOf(await find(client, box, { larger_than: '1kB', exclude: ['sub'] }))).toEqual([]);
-  await expect(find(client, box, { directory: box.at('.git') })).rejects.toThrow('is protected');
+  await expect(find(client, box, { directory: box.at('.ssh') })).rejects.toThrow('is protected');
 });
 
 test('a result is paged without another search, even within a group, and reports progress', async () => {

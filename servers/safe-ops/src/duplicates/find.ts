@@ -14,6 +14,8 @@ import { Search } from '../select/search.ts';
 import type { Selection } from '../select/selection.ts';
 import { number, problemLines } from '../wording/phrases.ts';
 import { searchNotes } from '../wording/warnings.ts';
+import { NeededFiles } from './needed.ts';
+import type { PassedOver } from './rules.ts';
 import type { FoundFile, ScanSummary } from './scans.ts';
 
 /** Most files of one size differ within their first block. */
@@ -28,6 +30,7 @@ export interface Duplicates {
   /** How many files were considered. */
   readonly files: number;
   readonly selection: Selection;
+  readonly includesNeeded: boolean;
 }
 
 /** How to report progress, and to hear of a cancellation. */
@@ -41,13 +44,18 @@ function wastedBy(group: readonly FoundFile[]): number {
   return (group[0]?.fingerprint[0] ?? 0) * (group.length - 1);
 }
 
-function collector(files: FoundFile[], bounds: Bounds): Lister<PlanItem> {
+function collector(
+  files: FoundFile[],
+  bounds: Bounds,
+  isPassedOver: (path: string) => boolean,
+): Lister<PlanItem> {
   const linked = new Map<number, FoundFile>();
   return {
     asksGit: false,
     itemFor({ path, stats, fingerprint }) {
       // An empty file wastes nothing.
       if (!stats.isFile() || stats.size === 0 || isFolderFingerprint(fingerprint)) return undefined;
+      if (isPassedOver(path)) return undefined;
       const known = stats.nlink > 1 ? linked.get(stats.ino) : undefined;
       if (known) known.links?.push(path);
       else {
@@ -70,13 +78,20 @@ function sharing<Key>(files: readonly FoundFile[], keys: readonly (Key | undefin
 /** Finds the identical files among a request's matches: by size, then first block, then SHA-256. */
 export async function findDuplicates(
   base: Folder,
-  request: Request,
+  request: Request & { readonly include_needed: boolean },
   bounds: Bounds,
   { signal, progress }: Reporting,
 ): Promise<Duplicates> {
   const files: FoundFile[] = [];
   const searching = new Pace(signal, (seen) => progress(seen, undefined, 'Searching'));
-  const selection = await new Search(base, request, bounds, searching, collector(files, bounds)).summary();
+  const passedOver: PassedOver = {};
+  const lister = collector(files, bounds, (path) => needed?.passesOver(path, passedOver) ?? false);
+  // Making the search checks the request, which should not wait for a walk.
+  const search = new Search(base, request, bounds, searching, lister);
+  const needed = request.include_needed
+    ? undefined
+    : await NeededFiles.under(base, bounds.protection, searching);
+  const selection = await search.summary();
   const unread = new Problems();
   let { unreadable } = selection;
   using cursor = new Cursor(base);
@@ -127,12 +142,14 @@ export async function findDuplicates(
       skipped: [...selection.skipped, ...unread.first],
       skippedCount: selection.skippedCount + unread.count,
       unreadable,
+      passedOver,
     },
+    includesNeeded: !needed,
   };
 }
 
 /** The totals of a search. Finding no duplicates where some files could not be read is an error. */
-export function summarize({ groups, files, selection }: Duplicates): ScanSummary {
+export function summarize({ groups, files, selection, includesNeeded }: Duplicates): ScanSummary {
   const { directory, skipped, skippedCount, unreadable } = selection;
   const notes = searchNotes({ ...selection, passedFolders: 0 });
   if (unreadable > 0) {
@@ -153,5 +170,7 @@ export function summarize({ groups, files, selection }: Duplicates): ScanSummary
     skipped,
     skippedCount,
     notes,
+    passedOver: selection.passedOver,
+    includesNeeded,
   };
 }

@@ -2,6 +2,7 @@ import { type Host, ToolError, type User } from '@askfirst/core';
 import type { Problem } from '../disk/problems.ts';
 import type { FileFingerprint } from '../select/entry.ts';
 import { checkRoom } from '../select/room.ts';
+import type { PassedOver } from './rules.ts';
 
 const FILES_PER_PAGE = 5000;
 const KEPT_MS = 86_400_000;
@@ -26,6 +27,9 @@ export interface ScanSummary {
   readonly skipped: Problem[];
   readonly skippedCount: number;
   readonly notes: string[];
+  readonly passedOver?: PassedOver | undefined;
+  /** Whether the call asked for the files that projects and links need, too. */
+  readonly includesNeeded?: boolean;
 }
 
 /** A file of a stored result, with the number of its group, from 1, and how many files that has. */

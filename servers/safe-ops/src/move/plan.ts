@@ -17,7 +17,7 @@ export async function* listMoves(
   given: Request & MoveRequest,
   { host, bounds, pace }: { readonly host: Host; readonly bounds: Bounds; readonly pace: Pace },
 ): AsyncGenerator<MoveItem[], MoveSelection> {
-  const targets = targetsOf(given, base.path, bounds);
+  const targets = await targetsOf(given, base.path, bounds, pace);
   // A list names what it means, so a folder on it needs no `folders`.
   const request = targets.paths ? { ...given, paths: targets.paths, folders: true } : given;
   using planner = new MovePlanner(base, targets, bounds);

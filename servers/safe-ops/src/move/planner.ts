@@ -1,27 +1,18 @@
 import { accessSync, constants } from 'node:fs';
 import type { Bounds } from '../bounds/bounds.ts';
+import { isNameTooLong } from '../bounds/sizes.ts';
 import { EntryError, explain, tolerating } from '../disk/errors.ts';
 import { Folder } from '../disk/folder.ts';
-import {
-  absolute,
-  folded,
-  isWithin,
-  native,
-  relativeIfWithin,
-  shown,
-  splitPath,
-  under,
-} from '../disk/names.ts';
+import { absolute, folded, isWithin, relativeIfWithin, shown, splitPath, under } from '../disk/names.ts';
 import { nearestExisting, Opener } from '../disk/opener.ts';
 import { listed } from '../disk/problems.ts';
 import { isFolderFingerprint } from '../select/entry.ts';
 import type { List, Lister, Match } from '../select/lister.ts';
+import { namedAround } from '../select/named.ts';
 import { Claims } from './claims.ts';
 import type { MoveItem, MoveValue } from './item.ts';
 import { sequencesOf } from './order.ts';
 import type { Targets } from './request.ts';
-
-const LONGEST_NAME = 255;
 
 /** What is known of a folder that entries go to. */
 interface TargetFolder {
@@ -68,8 +59,6 @@ export class MovePlanner implements Lister<MoveItem>, Disposable {
   readonly #claims = new Claims();
   /** The entries with a new name, by their folded old path, if a new name can be the old name of another. */
   readonly #sources: Map<string, string[]> | undefined;
-  /** The folders that a list names, which no new path may lead through. */
-  readonly #named: ReadonlySet<string>;
   /** The entries whose new name is now taken, by what may itself move away. */
   readonly #blocked = new Map<string, Planned>();
   #folder: TargetFolder | undefined;
@@ -82,7 +71,6 @@ export class MovePlanner implements Lister<MoveItem>, Disposable {
     this.avoids = targets.inside;
     this.#opener = new Opener(targets.destination);
     this.#sources = isWithin(base.path, targets.destination) ? new Map() : undefined;
-    this.#named = new Set(targets.paths);
   }
 
   itemFor(match: Match): MoveItem | undefined {
@@ -107,8 +95,7 @@ export class MovePlanner implements Lister<MoveItem>, Disposable {
       if (isWithin(target, source)) throw new EntryError('it cannot be moved into itself');
     }
     if (this.#bounds.protection.covers(target, name)) throw new EntryError('its new name is protected');
-    if (name.length > LONGEST_NAME / 3 && Buffer.byteLength(native(name)) > LONGEST_NAME)
-      throw new EntryError('its new name is too long');
+    if (isNameTooLong(name)) throw new EntryError('its new name is too long');
     const holder = folder.exists ? this.#opener.folder(folder.given).stat(name) : undefined;
     if (holder && !(this.#sources && isWithin(target, this.#base.path))) throw this.#clash(taken(planned));
     const rival = this.#claims.claim(folder.path, name, match.path);
@@ -154,9 +141,9 @@ export class MovePlanner implements Lister<MoveItem>, Disposable {
     const path = absolute(this.#targets.destination, given);
     const relative = relativeIfWithin(this.#base.path, path);
     if (this.#bounds.protection.around(path)) throw new EntryError('its new folder is protected');
-    for (let above = relative; above !== '' && this.#named.size > 0; [above] = splitPath(above))
-      if (this.#named.has(above))
-        throw new EntryError(`its new path leads through ${listed(shown(above))}, which is itself to move`);
+    const above = this.#targets.named && namedAround(this.#targets.named, relative);
+    if (above !== undefined)
+      throw new EntryError(`its new path leads through ${listed(shown(above))}, which is itself to move`);
     const from = nearestExisting(path);
     const exists = tolerating(['ENOENT'], () => this.#opener.folder(given)) !== undefined;
     if (from !== this.#reach?.from) {

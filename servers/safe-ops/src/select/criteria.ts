@@ -1,5 +1,6 @@
 import { parseDuration, ToolError } from '@askfirst/core';
 import { type Matcher, matcher, readingsOf } from '../bounds/globs.ts';
+import { checkExclusions } from '../bounds/sizes.ts';
 import { composed, shown } from '../disk/names.ts';
 
 /** What a call asks for, as it was given. */
@@ -50,6 +51,7 @@ export function criteriaOf(request: Request, now: number, avoided?: string): Cri
     );
   const before = older_than === undefined ? Number.POSITIVE_INFINITY : now - parseDuration(older_than);
   const above = larger_than === undefined ? -1 : parseSize(larger_than);
+  checkExclusions(request.exclude ?? []);
   const exclusions = (request.exclude ?? [])
     .flatMap((glob) => readingsOf(glob, '`exclude`'))
     .map((glob) => matcher(glob, 'exclude'));

@@ -4,14 +4,15 @@ import type { Folder } from '../disk/folder.ts';
 import { shown } from '../disk/names.ts';
 import type { Pace } from '../disk/pace.ts';
 import { chooseCopies } from '../duplicates/copies.ts';
-import type { KeepRule } from '../duplicates/rules.ts';
+import { NeededFiles } from '../duplicates/needed.ts';
+import { countPassed, type KeepRule, type PassedOver } from '../duplicates/rules.ts';
 import { Scans } from '../duplicates/scans.ts';
 import { PathFilter } from '../trash/path-filter.ts';
 import { isTrashInWorkTree } from '../trash/place.ts';
 import type { Request } from './criteria.ts';
 import type { Entry } from './entry.ts';
 import { withHiddenMatches } from './hidden.ts';
-import { DELETIONS } from './lister.ts';
+import { DELETIONS, type Lister } from './lister.ts';
 import { checkRoom } from './room.ts';
 import { Search } from './search.ts';
 import type { Selection } from './selection.ts';
@@ -31,21 +32,28 @@ interface Listing {
   readonly pace: Pace;
 }
 
-/** A search of the spare copies in a result of `find_duplicates`, which the request can narrow. */
-async function searchCopies(
+/** Lists the spare copies in a result of `find_duplicates`, which the request can narrow. */
+async function* listCopies(
   base: Folder,
   id: string,
   rule: KeepRule,
   request: Request,
   { host, bounds, user, pace }: Listing,
-): Promise<Search<Entry>> {
+): AsyncGenerator<Entry[], Selection> {
   const scans = new Scans(host);
-  const { directory, files } = await scans.summary(id, user);
+  const { directory, files, passedOver: before, includesNeeded } = await scans.summary(id, user);
   if (directory !== base.path)
     throw new ToolError(
       `Result ${id} is of ${shown(directory)}. Pass that as \`directory\`, and narrow it with \`paths\`.`,
     );
-  const { paths, lister } = await chooseCopies(base, scans.files(id, 0, files), rule, pace);
+  // A file may have been committed, or linked to, since the search.
+  const needed = await NeededFiles.under(base, bounds.protection, pace);
+  const passedOver: PassedOver = { ...before };
+  const candidates = (await Array.fromAsync(scans.files(id, 0, files))).filter(
+    ({ path, links = [] }) =>
+      includesNeeded || ![path, ...links].some((name) => needed.passesOver(name, passedOver)),
+  );
+  const { paths, lister } = await chooseCopies(base, candidates, rule, pace);
   const filter = request.paths && new PathFilter(request.paths, directory);
   const chosen = filter ? paths.filter((path) => filter.takes(path)) : paths;
   for (const path of chosen) filter?.match(path);
@@ -55,7 +63,18 @@ async function searchCopies(
       { status: 'no_match' },
     );
   }
-  return new Search(base, { ...request, paths: chosen }, bounds, pace, lister);
+  const listed: PassedOver = {};
+  const counting: Lister<Entry> = {
+    ...lister,
+    itemFor(match) {
+      const item = lister.itemFor(match);
+      if (item) needed.passesOver(match.path, listed);
+      return item;
+    },
+  };
+  const search = new Search(base, { ...request, paths: chosen }, bounds, pace, counting);
+  const selection = yield* search.run((batch) => checkRoom(host, batch));
+  return { ...selection, keep: rule, passedOver, needed: countPassed(listed) };
 }
 
 /** Yields what a deletion would take, in batches, and ends with the summary. It changes nothing. */
@@ -72,16 +91,9 @@ export async function* listDeletions(
     );
   if (duplicates !== undefined && request.folders)
     throw new ToolError('Duplicates are files, so `folders` does not apply. Leave it out.');
-  const keep = duplicates === undefined ? undefined : (request.keep ?? 'oldest');
-  const search =
-    duplicates !== undefined && keep
-      ? await searchCopies(base, duplicates, keep, request, listing)
-      : new Search(base, request, bounds, pace, DELETIONS);
-  const selection = yield* search.run((batch) => checkRoom(host, batch));
+  const selection = yield* duplicates === undefined
+    ? new Search(base, request, bounds, pace, DELETIONS).run((batch) => checkRoom(host, batch))
+    : listCopies(base, duplicates, request.keep ?? 'oldest', request, listing);
   if (selection.totals.entries === 0) return withHiddenMatches(selection, base, request, bounds, pace);
-  return {
-    ...selection,
-    ...(keep && { keep }),
-    trashInWorkTree: !permanent && isTrashInWorkTree(base, bounds),
-  };
+  return { ...selection, trashInWorkTree: !permanent && isTrashInWorkTree(base, bounds) };
 }

@@ -43,6 +43,11 @@ async function git(folder: string, args: string[], off: string[] = []): Promise<
   return code === 0 ? composed(decodeName(new Uint8Array(output))) : undefined;
 }
 
+/** The files under a folder that git tracks, by their paths from there, or `undefined` if it cannot tell. */
+export async function trackedFiles(folder: string): Promise<string[] | undefined> {
+  return (await git(folder, ['ls-files', '-z']))?.split('\0').slice(0, -1);
+}
+
 /** What git could not bring back under one folder. Git is asked only once something there has matched. */
 export class GitStatus {
   readonly #folder: string;

@@ -36,6 +36,18 @@ export function namedTree(paths: readonly string[], directory: string): Named {
   return top;
 }
 
+/** The first of a tree's paths that is `path` or a folder above it. */
+export function namedAround(tree: Named, path: string): string | undefined {
+  const names = path.split('/');
+  let node: Named | undefined = tree;
+  for (const [depth, name] of names.entries()) {
+    node = node.children.get(name);
+    if (!node) break;
+    if (node.wanted) return names.slice(0, depth + 1).join('/');
+  }
+  return undefined;
+}
+
 /** What two spellings of one name ask for together. */
 function merged(a: Named | undefined, b: Named): Named {
   if (!a) return b;

@@ -1,5 +1,5 @@
 import type { Problem } from '../disk/problems.ts';
-import type { KeepRule } from '../duplicates/rules.ts';
+import type { KeepRule, PassedOver } from '../duplicates/rules.ts';
 import type { Totals } from './entry.ts';
 import type { Unsaved } from './git.ts';
 
@@ -38,4 +38,8 @@ export interface Selection {
   readonly trashInWorkTree?: boolean;
   /** For a deletion of duplicates, the rule that chose which file of each group stays. */
   readonly keep?: KeepRule;
+  /** For duplicates, the files that were left out because something needs them where they are. */
+  readonly passedOver?: PassedOver;
+  /** For duplicates, how many such files are on the list, because the call asked for them. */
+  readonly needed?: number;
 }

@@ -8,8 +8,9 @@ export const findDuplicates = ({ host, bounds }: Shared): Tool =>
   tool('find_duplicates')
     .title('Find identical files')
     .describe(
-      'Find groups of files with identical contents under a folder, from the one that wastes the most space. Hard ' +
-        "links are not duplicates. To keep one of each group and delete the rest, pass the result's id to safe_delete_files.",
+      'Find groups of files with identical contents under a folder, from the one that wastes the most space. It passes ' +
+        'over files that projects, applications and links need, and hard links are not duplicates. ' +
+        "To keep one of each group and delete the rest, pass the result's id to safe_delete_files.",
     )
     .readOnly()
     .idempotent()
@@ -19,6 +20,12 @@ export const findDuplicates = ({ host, bounds }: Shared): Tool =>
         .optional()
         .describe('The folder to search. "~" is the home folder. Needed unless `cursor` is given'),
       ...FILTER_ARGS,
+      include_needed: z
+        .boolean()
+        .default(false)
+        .describe(
+          'Also compare tracked files, dependency and build folders, bundles and what links lead to. Deleting those breaks things',
+        ),
       limit: z.int().min(1).max(100).default(20).describe('The most groups to give'),
       cursor: z
         .string()

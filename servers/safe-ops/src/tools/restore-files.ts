@@ -1,5 +1,6 @@
 import { type Tool, ToolError, tool, type User } from '@askfirst/core';
 import * as z from 'zod';
+import { checkLists } from '../bounds/sizes.ts';
 import { shown } from '../disk/names.ts';
 import { Pace } from '../disk/pace.ts';
 import type { Operation } from '../trash/operations.ts';
@@ -69,6 +70,7 @@ export const restoreFiles = (shared: Shared): Tool =>
     .output(RESTORE_RESULT, describeRestore)
     .run(async ({ operation: id, paths }, { user, signal, progress }) => {
       const { bounds, history } = shared;
+      checkLists({ paths }, bounds.maxFiles);
       const pace = new Pace(signal, (done) => progress(done, undefined, 'Restoring'));
       const operation = await history.find(id, user, pace);
       bounds.checkHolds(operation.directory);

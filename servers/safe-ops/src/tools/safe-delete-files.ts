@@ -1,5 +1,6 @@
 import { choices, type Tool, tool } from '@askfirst/core';
 import * as z from 'zod';
+import { checkLists } from '../bounds/sizes.ts';
 import { shown } from '../disk/names.ts';
 import { Pace } from '../disk/pace.ts';
 import { DELETE_RESULT, deleted, describeDeletion, dryRun, noMatch } from '../wording/deletions.ts';
@@ -42,6 +43,7 @@ export const safeDeleteFiles = ({ host, bounds, operations, allowPermanent }: Sh
     })
     .output(DELETE_RESULT, describeDeletion)
     .plan(async function* (request, ctx) {
+      checkLists(request, bounds.maxFiles);
       const { listDeletions } = await import('../select/deletions.ts');
       using base = bounds.open(request.directory, request.paths ? 'take paths' : 'take matches');
       const pace = new Pace(ctx.signal, (seen) => ctx.progress(seen, undefined, 'Searching'));

@@ -1,5 +1,6 @@
 import { choices, type Tool, tool } from '@askfirst/core';
 import * as z from 'zod';
+import { checkLists } from '../bounds/sizes.ts';
 import { Pace } from '../disk/pace.ts';
 import { describeMove, MOVE_RESULT, moveDryRun, moved, nothingToMove } from '../wording/moves.ts';
 import { modeQuestion } from '../wording/questions.ts';
@@ -41,6 +42,7 @@ export const safeMoveFiles = ({ host, bounds, operations }: Shared): Tool =>
     })
     .output(MOVE_RESULT, describeMove)
     .plan(async function* (request, ctx) {
+      checkLists(request, bounds.maxFiles);
       const { listMoves } = await import('../move/plan.ts');
       using base = bounds.open(
         request.directory,

@@ -1,11 +1,12 @@
 import { accessSync, constants, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { expandHome } from '@askfirst/core';
-import { Protection, resolved, STATE_TRASH_NAME } from '../bounds/protection.ts';
+import { Protection, STATE_TRASH_NAME } from '../bounds/protection.ts';
 import { explain } from '../disk/errors.ts';
 import { mountPoints } from '../disk/mounts.ts';
 import { decodeName, isWithin, native, pathsUpFrom, shown, under } from '../disk/names.ts';
 import type { Pace } from '../disk/pace.ts';
 import { listed } from '../disk/problems.ts';
+import { resolved } from '../disk/resolver.ts';
 import { entriesOf, Locator } from './entries.ts';
 import { batchesOf, openOperationFolder } from './journal.ts';
 import { readLog } from './log.ts';

@@ -1,10 +1,11 @@
 import { accessSync, constants, lstatSync, mkdirSync, type Stats, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import type { Bounds } from '../bounds/bounds.ts';
-import { resolved, STATE_TRASH_NAME, TRASH_NAME } from '../bounds/protection.ts';
+import { STATE_TRASH_NAME, TRASH_NAME } from '../bounds/protection.ts';
 import { EntryError, explain, tolerating } from '../disk/errors.ts';
 import { Folder, realPath } from '../disk/folder.ts';
 import { isWithin, native, pathsUpFrom, under } from '../disk/names.ts';
+import { resolved } from '../disk/resolver.ts';
 import { isInWorkTree } from '../disk/work-tree.ts';
 
 const PRIVATE = 0o700;

@@ -1,6 +1,7 @@
 import { formatBytes, formatCount } from '@askfirst/core';
 import * as z from 'zod';
 import { shown } from '../disk/names.ts';
+import { countPassed } from '../duplicates/rules.ts';
 import type { ScanFile, ScanSummary } from '../duplicates/scans.ts';
 import { problems } from './fields.ts';
 import { number, problemLines } from './phrases.ts';
@@ -29,6 +30,7 @@ const GROUP = z.object({
 export const DUPLICATES_RESULT = {
   directory: z.string().describe('The real path of the folder'),
   searched: z.int().describe('How many files were considered. Empty files and links are not'),
+  passed_over: z.int().describe('How many were not, because a project, an application or a link needs them'),
   group_count: z.int().describe('How many groups of identical files there are'),
   duplicate_count: z.int().describe('How many files are spare, if one of each group stays'),
   wasted_bytes: z.int().describe('The space that those take'),
@@ -74,6 +76,7 @@ export async function duplicatesPage(
   return {
     directory: shown(summary.directory),
     searched: summary.searched,
+    passed_over: countPassed(summary.passedOver),
     group_count: summary.groups,
     duplicate_count: summary.files - summary.groups,
     wasted_bytes: summary.wastedBytes,

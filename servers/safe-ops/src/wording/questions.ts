@@ -1,6 +1,6 @@
 import { formatBytes, formatCount, shorten } from '@askfirst/core';
 import { shown } from '../disk/names.ts';
-import { KEEP_RULES } from '../duplicates/rules.ts';
+import { countPassed, KEEP_RULES } from '../duplicates/rules.ts';
 import type { MoveSelection } from '../move/item.ts';
 import type { Totals } from '../select/entry.ts';
 import type { Selection } from '../select/selection.ts';
@@ -81,13 +81,23 @@ function question(
 /** Asks to confirm a deletion. */
 export function deleteQuestion(selection: Selection, permanent: boolean): string {
   const { keep, trashInWorkTree } = selection;
-  const rule = keep && `Keeps ${KEEP_RULES[keep]} of each group.`;
+  const passed = countPassed(selection.passedOver);
+  const rule =
+    keep &&
+    `Keeps ${KEEP_RULES[keep]} of each group${passed > 0 ? `, and ${formatCount(passed, 'needed file')}` : ''}.`;
   const trashNote = trashInWorkTree ? WORK_TREE_NOTE : SPACE_NOTE;
   const briefly = trashInWorkTree ? '`git clean -x` empties the trash.' : 'Emptying the trash frees space.';
+  const ruleLine =
+    keep &&
+    rule &&
+    fitting(
+      `${rule} ${briefly}`,
+      trashInWorkTree ? `Keeps ${KEEP_RULES[keep]} of each group. ${briefly}` : rule,
+    );
   return question(
     selection,
     (subject) => (permanent ? `Delete ${subject}? This cannot be undone.` : `Move ${subject} to the trash?`),
-    permanent ? rule : rule ? `${rule} ${briefly}` : trashNote,
+    permanent ? rule : (ruleLine ?? trashNote),
     warningLine(selection),
   );
 }

@@ -5,7 +5,7 @@ import type { MoveSelection } from '../move/item.ts';
 import type { Selection } from '../select/selection.ts';
 import { number } from './phrases.ts';
 import { deleteQuestion, moveQuestion } from './questions.ts';
-import { CANNOT_BE_UNDONE, WORK_TREE_NOTE, warningOf } from './warnings.ts';
+import { CANNOT_BE_UNDONE, passedOverNote, WORK_TREE_NOTE, warningOf } from './warnings.ts';
 
 /** What an approver is shown: the question, and in full what it had to shorten. */
 type Shown = Extract<Confirmation, { readonly message: string }>;
@@ -22,9 +22,14 @@ function warningsOf(selection: Selection, ...more: (string | false)[]): string[]
 /** What the approver of a deletion sees. */
 export function deleteTerms(selection: Selection, permanent: boolean): Shown {
   const { directory, keep } = selection;
+  const passed = passedOverNote(selection);
   return {
     message: deleteQuestion(selection, permanent),
-    facts: { Folder: shown(directory), ...(keep && { Keeps: `${KEEP_RULES[keep]} of each group` }) },
+    facts: {
+      Folder: shown(directory),
+      ...(keep && { Keeps: `${KEEP_RULES[keep]} of each group` }),
+      ...(passed && { 'Also keeps': passed }),
+    },
     warnings: warningsOf(selection, permanent && CANNOT_BE_UNDONE),
     selectable: true,
   };

@@ -1,7 +1,7 @@
 import { formatCount, shorten } from '@askfirst/core';
 import { shown } from '../disk/names.ts';
 import { listed } from '../disk/problems.ts';
-import { KEEP_RULES } from '../duplicates/rules.ts';
+import { countPassed, KEEP_RULES, NEEDS, type Need } from '../duplicates/rules.ts';
 import type { Selection } from '../select/selection.ts';
 import { fitting, number } from './phrases.ts';
 
@@ -31,6 +31,7 @@ function releasedWarning({ tracked = 0, maybeTracked = 0, recent }: Selection): 
 function wordings(selection: Selection): string[] {
   if (!selection.git) return releasedWarning(selection);
   const { uncommitted, untracked, unchecked, example } = selection.git;
+  const first = !!selection.needed && `projects or links may need ${number(selection.needed)} of these`;
   const counts = [
     uncommitted > 0 && `${number(uncommitted)} uncommitted`,
     untracked > 0 && `${number(untracked)} untracked`,
@@ -40,12 +41,15 @@ function wordings(selection: Selection): string[] {
   const more = uncommitted + untracked > 1 ? ', …' : '';
   const unknown = unchecked > 0 && `git could not check ${number(unchecked)}`;
   const recent = selection.recent > 0 && `${number(selection.recent)} changed in the last hour`;
-  if (!lost) return unknown || recent ? [sentence(unknown, recent), sentence(unknown || recent)] : [];
+  if (!lost)
+    return first || unknown || recent
+      ? [sentence(first, unknown, recent), sentence(first || unknown || recent)]
+      : [];
   return [
-    sentence(`${lost} (${listed(name)}${more})`, unknown, recent),
-    sentence(`${lost} (${shorten(name, 28)}${more})`, unknown),
-    sentence(lost, unknown),
-    sentence(lost),
+    sentence(first, `${lost} (${listed(name)}${more})`, unknown, recent),
+    sentence(first, `${lost} (${shorten(name, 28)}${more})`, unknown),
+    sentence(first, lost, unknown),
+    sentence(first || lost),
   ];
 }
 
@@ -65,6 +69,15 @@ export function keepNote({ keep }: Selection): string | undefined {
   return keep && `Of each group of identical files, ${KEEP_RULES[keep]} stays.`;
 }
 
+/** For duplicates, what was left out because something needs it where it is. */
+export function passedOverNote({ passedOver = {} }: Selection): string | false {
+  const total = countPassed(passedOver);
+  const kinds = Object.entries(passedOver).map(([need, count]) => `${number(count)} ${NEEDS[need as Need]}`);
+  return (
+    total > 0 && `Passed over ${formatCount(total, 'file')} that may be needed in place: ${kinds.join(', ')}.`
+  );
+}
+
 function hiddenNote({ hidden, hiddenMatches = [] }: Selection): string | false {
   const advice = 'Pass `include_hidden: true` to include them.';
   if (hiddenMatches.length === 0) {
@@ -80,6 +93,7 @@ function hiddenNote({ hidden, hiddenMatches = [] }: Selection): string | false {
 export function searchNotes(selection: Selection): string[] {
   const { totals, passedFolders, protectedFolders = 0 } = selection;
   return [
+    passedOverNote(selection),
     hiddenNote(selection),
     totals.entries === 0 &&
       passedFolders > 0 &&

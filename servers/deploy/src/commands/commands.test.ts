@@ -21,7 +21,7 @@ test('with no config the server starts and says how to make one, which `init` do
   expect((await app.cli(['init'])).code).toBe(1);
   expect(await app.cli(['check'])).toMatchObject({
     code: 1,
-    text: expect.stringContaining('line 1, services: Make it a map'),
+    text: expect.stringContaining('line 1: services: Write this as a map'),
   });
 });
 

@@ -39,15 +39,7 @@ function readText(file: string): string {
     );
   }
   const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  const text = new TextDecoder(encoding as Bun.Encoding).decode(bytes).replace(/\r\n?/g, '\n');
-  const line = text.split('\n').findIndex((part) => /[\0\ufffd]/.test(part.replace(/(^|\s)#.*/, '')));
-  if (line < 0) return text;
-  throw new ToolError(
-    `${file} is not valid:\nline ${line + 1}: This is not UTF-8. Save the file as UTF-8.\n`,
-    {
-      status: 'bad_config',
-    },
-  );
+  return new TextDecoder(encoding as Bun.Encoding).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
 /** A call reads the config several times, and parsing is what takes the time. */

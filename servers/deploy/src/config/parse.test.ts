@@ -6,7 +6,7 @@ import { loadConfig } from './load.ts';
 import { parseConfig } from './parse.ts';
 import { TEMPLATE } from './template.ts';
 
-/** A config whose one environment starts on line 4, with these lines from line 5. */
+/** A config whose one environment starts on line 4: with these lines from line 5. */
 const staging = (...lines) =>
   [
     'services:',
@@ -22,39 +22,39 @@ const AT = 'services.api.environments.staging';
 test.each([
   [
     command('protcet: none'),
-    `line 7, ${AT}.protcet: There is no such field. Use one of: driver, deploy, rollback, current, protect`,
+    `line 7: ${AT}.protcet: Unknown field. The fields here are: driver, deploy, rollback, current, protect`,
   ],
-  [command('protect: yes'), `line 7, ${AT}.protect: Use one of: none, confirm, approval.`],
-  [command('timeout: 30'), `line 7, ${AT}.timeout: Give a number and a unit`],
-  [command('health:', '  timeout: 1s'), `line 7, ${AT}.health: Give either \`command\` or \`url\`.`],
+  [command('protect: yes'), `line 7: ${AT}.protect: Use one of: none, confirm, approval.`],
+  [command('timeout: 30'), `line 7: ${AT}.timeout: Give a number and a unit`],
+  [command('health:', '  timeout: 1s'), `line 7: ${AT}.health: Give either \`command\` or \`url\`.`],
   [
     command('health:', '  url: localhost:80'),
-    `line 8, ${AT}.health.url: Give an http:// or https:// address.`,
+    `line 8: ${AT}.health.url: Give an http:// or https:// address.`,
   ],
-  [command('health: { stable_for: 5s }'), `line 7, ${AT}.health: Give either`],
+  [command('health: { stable_for: 5s }'), `line 7: ${AT}.health: Give either`],
   [command('health: { command: x, stable_for: 5 }'), `${AT}.health.stable_for: Give a number and a unit`],
   [command('rollback_protect: no'), `${AT}.rollback_protect: Use one of: none, confirm, approval.`],
-  [command('after: qa'), `line 7, ${AT}.after: Name another environment`],
-  [command('secrets:', '  - OK', '  - A=b'), `line 9, ${AT}.secrets.1: Use the name of a variable`],
+  [command('after: qa'), `line 7: ${AT}.after: Name another environment`],
+  [command('secrets:', '  - OK', '  - A=b'), `line 9: ${AT}.secrets.1: Use the name of a variable`],
   [
     command('env:', '  DEPLOY_VERSION: x'),
-    `line 8, ${AT}.env.DEPLOY_VERSION: safe-deploy sets this variable itself`,
+    `line 8: ${AT}.env.DEPLOY_VERSION: safe-deploy sets this variable itself`,
   ],
-  [command('current:'), `line 7, ${AT}.current: It is empty.`],
+  [command('current:'), `line 7: ${AT}.current: This is empty.`],
   [command('deploy: again'), 'line 7: Map keys must be unique'],
-  [command('current: *missing'), 'line 7: No &missing comes before this'],
-  [command('current: ! grep -q down status'), 'line 7: YAML drops a leading !'],
-  [staging('driver: command'), `line 4, ${AT}.deploy: It is missing.`],
-  [staging('driver: helm'), `line 5, ${AT}.driver: Give it a \`driver\`: command, release or kubernetes.`],
-  [staging('driver: release', 'path: /srv', 'hosts: [-v]'), `line 7, ${AT}.hosts.0: Use host, user@host`],
+  [command('current: *missing'), 'line 7: YAML reads *missing as an alias'],
+  [command('current: ! grep -q down status'), 'line 7: YAML drops this "!"'],
+  [staging('driver: command'), `line 4: ${AT}.deploy: This is missing.`],
+  [staging('driver: helm'), `line 5: ${AT}.driver: Give it a \`driver\`: command, release or kubernetes.`],
+  [staging('driver: release', 'path: /srv', 'hosts: [-v]'), `line 7: ${AT}.hosts.0: Use host, user@host`],
   [
     staging('driver: kubernetes', 'namespace: a', 'deployment: b', 'image: c:{version}'),
-    `line 4, ${AT}.context: It is missing.`,
+    `line 4: ${AT}.context: This is missing.`,
   ],
   ['services:\n\tapi: {}', 'line 2: Tabs are not allowed'],
   [`\`\`\`yaml\n${command()}\n\`\`\``, 'line 1: This is a Markdown code fence'],
-  [staging('driver:\u00a0command', 'deploy: x'), 'line 5: This line has a non-breaking space'],
-  ['', 'line 1, services: It is missing.'],
+  [staging('driver:\u00a0command', 'deploy: x'), 'line 5: This has a non-breaking'],
+  ['', 'line 1: services: This is missing.'],
 ])('a problem gets its line, field and fix (%#)', (text, said) => {
   expect(() => parseConfig(text, 'deploy.yaml')).toThrow(said);
 });

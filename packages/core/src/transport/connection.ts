@@ -1,6 +1,7 @@
 import { InMemoryTransport, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Runtime } from '../registry/runtime.ts';
+import { LONGEST_MESSAGE, measure, pastLimit, TOO_LONG } from './message-limits.ts';
 import { createConnectedServer } from './sdk-server.ts';
 import { trace } from './trace.ts';
 import { declaresViews } from './views.ts';
@@ -11,9 +12,9 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-/** Sees each message on its way, and gives the one to pass on. */
+/** Sees each message on its way, and gives the one to pass on, if any. */
 interface Tap {
-  received(message: JSONRPCMessage): JSONRPCMessage;
+  received(message: JSONRPCMessage): JSONRPCMessage | undefined;
   sent(message: JSONRPCMessage): JSONRPCMessage;
   closed?(): void;
 }
@@ -22,7 +23,10 @@ interface Tap {
 function tapped(inner: Transport, tap: Tap): Transport {
   const outer: Transport = {
     start() {
-      inner.onmessage = (message, extra) => outer.onmessage?.(tap.received(message), extra);
+      inner.onmessage = (message, extra) => {
+        const passed = tap.received(message);
+        if (passed) outer.onmessage?.(passed, extra);
+      };
       inner.onerror = (error) => outer.onerror?.(error);
       inner.onclose = () => {
         tap.closed?.();
@@ -73,9 +77,19 @@ export function serveConnection(runtime: Runtime, transport: Transport): Connect
 /** Serves a client in this process, and gives the transport for that client to connect to. */
 export function serveLinked(runtime: Runtime): Transport {
   const [client, server] = InMemoryTransport.createLinkedPair();
-  // As on a real wire, nothing but JSON gets across.
-  const copy = (message: JSONRPCMessage): JSONRPCMessage =>
-    JSON.parse(JSON.stringify(message)) as JSONRPCMessage;
-  serveConnection(runtime, tapped(server, { received: copy, sent: copy }));
+  // As on a real wire, nothing but JSON gets across, and only within the limits.
+  const tap: Tap = {
+    received(message) {
+      const json = JSON.stringify(message);
+      const measured = Buffer.byteLength(json) > LONGEST_MESSAGE ? TOO_LONG : measure(json);
+      if (typeof measured === 'number') return JSON.parse(json) as JSONRPCMessage;
+      if (!('id' in message) || message.id === undefined) return undefined;
+      if (!('method' in message)) return pastLimit(message.id, measured);
+      void server.send(pastLimit(message.id, measured));
+      return undefined;
+    },
+    sent: (message) => JSON.parse(JSON.stringify(message)) as JSONRPCMessage,
+  };
+  serveConnection(runtime, tapped(server, tap));
   return client;
 }

@@ -1,15 +1,18 @@
+import { Envelope } from './message-limits.ts';
+
 const NEWLINE = 0x0a;
 
 /** Splits a byte stream into lines, holding at most `longest` bytes of an unfinished one. */
 export class LineSplitter {
   readonly #longest: number;
-  readonly #onLine: (line: string | undefined) => void;
+  readonly #onLine: (line: string | Envelope) => void;
   readonly #decoder = new TextDecoder();
   #held: Uint8Array[] = [];
-  #heldBytes = 0;
+  #length = 0;
+  #overlong: Envelope | undefined;
 
-  /** `onLine` gets `undefined` in place of a line that was too long. */
-  constructor(longest: number, onLine: (line: string | undefined) => void) {
+  /** Of a line that was too long, `onLine` gets only the envelope. */
+  constructor(longest: number, onLine: (line: string | Envelope) => void) {
     this.#longest = longest;
     this.#onLine = onLine;
   }
@@ -17,25 +20,32 @@ export class LineSplitter {
   push(chunk: Uint8Array): void {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      this.#emit(chunk.subarray(start, end));
+      this.#hold(chunk.subarray(start, end));
+      this.#emit();
       start = end + 1;
     }
-    if (start === chunk.length) return;
-    this.#heldBytes += chunk.length - start;
-    if (this.#heldBytes > this.#longest) this.#held = [];
-    else this.#held.push(chunk.slice(start));
+    if (start < chunk.length) this.#hold(chunk.slice(start));
   }
 
   /** Gives a last line that has no newline. */
   end(): void {
-    if (this.#heldBytes > 0) this.#emit(new Uint8Array(0));
+    if (this.#length > 0) this.#emit();
   }
 
-  #emit(tail: Uint8Array): void {
-    const tooLong = this.#heldBytes + tail.length > this.#longest;
-    const bytes = this.#held.length > 0 ? Buffer.concat([...this.#held, tail]) : tail;
+  #hold(bytes: Uint8Array): void {
+    this.#held.push(bytes);
+    this.#length += bytes.length;
+    if (this.#length <= this.#longest) return;
+    this.#overlong ??= new Envelope();
+    for (const part of this.#held.splice(0)) this.#overlong.push(part);
+  }
+
+  #emit(): void {
+    const held = this.#held;
+    const line = this.#overlong ?? this.#decoder.decode(held.length > 1 ? Buffer.concat(held) : held[0]);
     this.#held = [];
-    this.#heldBytes = 0;
-    this.#onLine(tooLong ? undefined : this.#decoder.decode(bytes));
+    this.#length = 0;
+    this.#overlong = undefined;
+    this.#onLine(line);
   }
 }

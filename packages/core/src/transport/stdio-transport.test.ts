@@ -59,3 +59,20 @@ test('5,000 quick calls that are piped in before the server is ready are all ser
   await until(() => replies.length === 5000);
   expect(replies.filter(({ error }) => error)).toEqual([]);
 });
+
+test.each([
+  ['at most 64 levels', JSON.parse(`${'['.repeat(1500)}${']'.repeat(1500)}`)],
+  ['at most 200000 JSON values', Array(200_000).fill(0)],
+  ['at most 16777216 bytes', 'x'.repeat(17 * 2 ** 20)],
+])('a message past a limit fails whoever waits on it, under its own id: %s', async (limit, value) => {
+  const { transport, heard, replies, send } = wired();
+  await transport.start();
+  await send({ method: 'tools/call', params: { id: 'inner', value }, id: 'call' });
+  await send({ result: { value }, id: 'question' }, { id: 'next', method: 'ping' });
+  await until(() => heard.length + replies.length === 3);
+  const error = { code: -32600, message: expect.stringContaining(limit) };
+  expect([replies, heard]).toMatchObject([
+    [{ id: 'call', error }],
+    [{ id: 'question', error }, { id: 'next' }],
+  ]);
+});

@@ -16,9 +16,9 @@ import { hotParser } from '../schema/hot.ts';
 import { isRecord } from '../text/json.ts';
 import { InFlight, MOST_BYTES, MOST_CALLS } from './in-flight.ts';
 import { LineSplitter } from './lines.ts';
+import { Envelope, LONGEST_MESSAGE, measure, pastLimit, TOO_LONG } from './message-limits.ts';
 import { urgencyOf } from './urgency.ts';
 
-const LONGEST_MESSAGE = 16 * 1024 * 1024;
 /** With larger batches, the client sits idle while the server works, and the other way round. */
 const LARGEST_BATCH = 4;
 
@@ -109,7 +109,7 @@ export class StdioTransport implements Transport {
   }
 
   async #read(input: ReadableStream<Uint8Array>): Promise<void> {
-    const lines: (string | undefined)[] = [];
+    const lines: (string | Envelope)[] = [];
     const splitter = new LineSplitter(LONGEST_MESSAGE, (line) => lines.push(line));
     let isFirst = true;
     for await (const chunk of input) {
@@ -117,7 +117,8 @@ export class StdioTransport implements Transport {
       for (const line of lines.splice(0)) {
         // The SDK builds its schemas for 2026-07-28 on first need, and from here on zod compiles them.
         // For earlier revisions, which open with `initialize`, that costs more at start than it saves.
-        if (isFirst && !line?.includes('"initialize"')) await import('zod/compile');
+        if (isFirst && typeof line === 'string' && !line.includes('"initialize"'))
+          await import('zod/compile');
         isFirst = false;
         if (!this.#unanswered.hasRoom(false))
           await this.#started.promise.then(() => this.#unanswered.pause());
@@ -130,9 +131,14 @@ export class StdioTransport implements Transport {
     for (const line of lines) this.#receive(line);
   }
 
-  #receive(line: string | undefined): void {
-    if (line === undefined) {
-      this.#refuse(null, INVALID_REQUEST, `A message may be at most ${LONGEST_MESSAGE} bytes.`);
+  #receive(line: string | Envelope): void {
+    if (line instanceof Envelope) {
+      this.#turnAway(line, TOO_LONG);
+      return;
+    }
+    const measured = measure(line);
+    if (typeof measured === 'string') {
+      this.#turnAway(Envelope.of(line), measured);
       return;
     }
     let message: unknown;
@@ -151,8 +157,19 @@ export class StdioTransport implements Transport {
       this.#refuse(requestIdOf(message), INVALID_REQUEST, 'That is not a JSON-RPC 2.0 message.');
       return;
     }
+    this.#deliver(message);
+  }
+
+  #deliver(message: JSONRPCMessage): void {
     if (this.#early) this.#early.push(message);
     else this.onmessage?.(message);
+  }
+
+  /** Tells whoever waits on a message that is past a limit: the client for a request, the server for an answer. */
+  #turnAway(envelope: Envelope, why: string): void {
+    const { id, isAnswer } = envelope.read();
+    if (id !== undefined && isAnswer) this.#deliver(pastLimit(id, why));
+    else this.#refuse(id ?? null, INVALID_REQUEST, why);
   }
 
   /** Counts a request as in flight, or refuses it. */

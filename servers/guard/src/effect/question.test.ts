@@ -3,8 +3,8 @@ import * as fc from 'fast-check';
 import { previewSchema } from '../config/schema.ts';
 import { faultIn } from '../rules/expression.ts';
 import { PRESETS, presetFor } from './presets.ts';
-import { wordQuestion } from './question.ts';
-import { diffSize, unifiedDiff } from './text.ts';
+import { inline, wordQuestion } from './question.ts';
+import { diffSize, readable, unifiedDiff } from './text.ts';
 
 const ask = (args, more = {}) => wordQuestion({ server: 'files', tool: 'put', args, warnings: [], ...more });
 
@@ -21,6 +21,15 @@ test('what is left out is counted, and a switch that is on is not among it', () 
   expect(question).toContain('force: true');
   expect(question).toEndWith('(+3 more)');
   expect(ask(long, { show: ['e'] }).split('\n')[1]).toStartWith('e: ');
+});
+
+test('what is deep and wide is shown whole, and is not multiplied by its depth', () => {
+  const under = (depth, value) => (depth === 0 ? value : { a: under(depth - 1, value) });
+  for (const value of [under(60, Array(1000).fill(0)), under(20, 'x\n'.repeat(50_000))])
+    expect(readable(value)).toBe(JSON.stringify(value));
+  expect(readable(under(2, 'one\ntwo\n'))).toBe('a:\n  a: |\n    one\n    two\n');
+  const wide = Object.fromEntries(Array.from({ length: 5000 }, (_, key) => [key, 0]));
+  expect(inline(under(60, wide)).length).toBeLessThan(2010);
 });
 
 test('any call fits four lines of 72 columns, with no control codes', () => {

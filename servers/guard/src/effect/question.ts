@@ -25,6 +25,12 @@ export interface Wording {
   readonly warnings: readonly string[];
 }
 
+/** A text, less its middle if it is too long to be shown. */
+function ends(text: string): string {
+  const half = LONGEST_VALUE / 2;
+  return text.length > LONGEST_VALUE ? `${text.slice(0, half)}…${text.slice(-half)}`.toWellFormed() : text;
+}
+
 /** A value on one line, with no quotes or escapes. */
 export function inline(value: unknown, nested = false): string {
   if (typeof value === 'string') {
@@ -34,15 +40,15 @@ export function inline(value: unknown, nested = false): string {
       .replace(/\r?\n$/, '')
       .replace(/[ \t]+/g, ' ')
       .replace(/ ?\r?\n\s*/g, ' ↵ ');
-    const half = LONGEST_VALUE / 2;
-    return printable(text.length > LONGEST_VALUE ? `${text.slice(0, half)}…${text.slice(-half)}` : text);
+    return printable(ends(text));
   }
   if (typeof value !== 'object' || value === null) return String(value);
   const parts = Array.isArray(value)
     ? value.slice(0, 100).map((item) => inline(item, value.length > 1))
-    : Object.entries(value).map(([key, inner]) => `${printable(key)}: ${inline(inner, true)}`);
+    : Object.entries(value).map(([key, inner]) => `${printable(ends(key))}: ${inline(inner, true)}`);
   if (parts.length === 0) return '(none)';
-  return nested && (parts.length > 1 || isJson(value)) ? `(${parts.join(', ')})` : parts.join(', ');
+  const text = ends(parts.join(', '));
+  return nested && (parts.length > 1 || isJson(value)) ? `(${text})` : text;
 }
 
 /** How much there is of a value that a question may not show whole. */
@@ -55,7 +61,7 @@ function sizeOf(value: unknown): string | undefined {
 
 function phrase([name, value]: [string, unknown]): string {
   const size = sizeOf(value);
-  return `${printable(name)}${size ? ` (${size})` : ''}: ${inline(value)}`;
+  return `${printable(ends(name))}${size ? ` (${size})` : ''}: ${inline(value)}`;
 }
 
 const width = (text: string): number => Bun.stringWidth(text);
@@ -76,8 +82,9 @@ function argumentLines({ args, show = [] }: Wording, room: number): string[] {
     return TARGET.test(name) ? 0 : value === false ? 4 : width(inline(value)) < 30 ? 2 : 3;
   };
   const phrases = Object.entries(args)
-    .sort((a, b) => rank(a) - rank(b))
-    .map(phrase);
+    .map((argument) => ({ argument, rank: rank(argument) }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ argument }) => phrase(argument));
   const lines: string[] = [];
   while (phrases.length > 0 && lines.length < room) {
     const free = room - lines.length;

@@ -5,9 +5,24 @@ import { stringify } from 'yaml';
 /** Comparing two long and unlike texts takes quadratic time. Past this many edits, all of it counts as replaced. */
 const MOST_EDITS = 2000;
 
-/** A JSON value for a person to read: indented, with long text as text. */
+/** YAML copies each line once for every level above it, so a small value can make a vast outline. */
+const DEEPEST_OUTLINE = 24;
+const LONGEST_OUTLINE = 20_000;
+
+/** About how many lines a value's outline has. One that is too deep counts as endless. */
+function outlineLength(value: unknown, depth = 0): number {
+  if (typeof value === 'string') return value.split('\n', LONGEST_OUTLINE + 1).length;
+  if (typeof value !== 'object' || value === null) return 1;
+  if (depth === DEEPEST_OUTLINE) return Number.POSITIVE_INFINITY;
+  return Object.values(value).reduce((sum: number, inner) => sum + outlineLength(inner, depth + 1), 1);
+}
+
+/** A JSON value for a person to read: indented, with long text as text. One too large for that stays whole, as JSON. */
 export function readable(value: unknown): string {
-  return typeof value === 'string' ? value : stringify(value, { lineWidth: 0, blockQuote: 'literal' });
+  if (typeof value === 'string') return value;
+  return outlineLength(value) > LONGEST_OUTLINE
+    ? JSON.stringify(value)
+    : stringify(value, { lineWidth: 0, blockQuote: 'literal' });
 }
 
 function linesOf(text: string): string[] {

@@ -189,8 +189,8 @@ test('too much, too deep and not JSON are refused, and brackets in text are not 
     yield large;
   })();
   expect(await send(chunked)).toStartWith('413 A request may be at most');
-  expect(await send('['.repeat(1e6))).toStartWith('400 A request may nest at most 64');
-  expect(await send('{"a":'.repeat(65))).toStartWith('400 A request may nest');
+  expect(await send('['.repeat(1e6))).toStartWith('400 A message may nest at most 64');
+  expect(await send('{"a":'.repeat(65))).toStartWith('400 A message may nest');
   for (const body of ['', '{', '\0']) expect(await send(body)).toStartWith('400 The body is not JSON');
   for (const body of ['null', '7', '[]', '{}']) expect(await send(body)).toStartWith('400 ');
   expect(await send(toolCall('echo', { text: '\\"[{'.repeat(200) }).body)).toBe('200 undefined');

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { findPrunable, pruneTrail } from '../audit/prune.ts';
 import { verifyTrail } from '../audit/verify.ts';
+import { checkIsolation } from '../fixtures/isolation.ts';
 import { playModel, RECORDED } from '../fixtures/model.ts';
 import { cluster } from '../fixtures/postgres.ts';
 import { cupboard } from '../fixtures/servers.ts';
@@ -57,3 +58,6 @@ test('a task is made at one replica, approved at another and answered by a third
   expect((await three.task(task.id).result()).structuredContent).toEqual({ status: 'deleted', count: 2 });
   expect(box.runs.applied).toBe(1);
 });
+
+test("no call sees or joins another's transaction", async () =>
+  checkIsolation({ store: await postgres.database() }));

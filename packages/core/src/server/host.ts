@@ -55,7 +55,7 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
       XDG_STATE_HOME: shared.stateHome,
       ...(settings.store && { [storeVariable(services.name)]: settings.store }),
     },
-    store: () => store.openForServer(),
+    store: () => store.open(),
     async planItems(id, user, offset, limit) {
       const plan = await plans.find(id);
       const isKept =

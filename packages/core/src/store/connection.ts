@@ -4,8 +4,6 @@ import type { Schemas } from './migrate.ts';
 /** An open database. */
 export interface Connection {
   readonly sql: SQL;
-  /** For the server's own tables. On SQLite it is a second connection, so that its rollbacks are its own. */
-  forServer(): Promise<SQL>;
   migrate(schemas: Schemas): Promise<void>;
   /** Runs `work` in a transaction. No other with the same `lock` runs beside it. */
   transaction<T>(work: (transaction: SQL) => Promise<T>, lock?: string): Promise<T>;

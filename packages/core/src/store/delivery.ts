@@ -5,8 +5,8 @@ type Query = SQL.Query<unknown>;
 
 /** How statements and transactions reach the database. */
 export interface Delivery {
-  /** Runs a statement, which it may build more than once and on any connection. */
-  statement(build: (sql: SQL) => Query): PromiseLike<unknown>;
+  /** Runs a statement, which it may build more than once and on any connection. `text` is how it begins. */
+  statement(build: (sql: SQL) => Query, text: string): PromiseLike<unknown>;
   transaction(options: string | undefined, work: (transaction: SQL) => unknown): Promise<unknown>;
 }
 
@@ -14,11 +14,13 @@ export interface Delivery {
 class Statement {
   #build: (sql: SQL) => Query;
   readonly #delivery: Delivery;
+  readonly #text: string;
   #sent: Query | undefined;
   #result: Promise<unknown> | undefined;
 
-  constructor(build: (sql: SQL) => Query, delivery: Delivery) {
+  constructor(build: (sql: SQL) => Query, delivery: Delivery, text = '') {
     this.#build = build;
+    this.#text = text;
     this.#delivery = delivery;
   }
 
@@ -73,7 +75,7 @@ class Statement {
       this.#delivery.statement((sql) => {
         this.#sent = this.#build(sql);
         return this.#sent;
-      }),
+      }, this.#text),
     );
     return this.#result;
   }
@@ -98,7 +100,7 @@ export function deliveredBy(sql: SQL, delivery: Delivery): SQL {
     });
   };
   const unsafe = (text: string, values?: unknown[]): Statement =>
-    new Statement((on) => on.unsafe(text, values), delivery);
+    new Statement((on) => on.unsafe(text, values), delivery, text);
   const file = (path: string, values?: unknown[]): Statement =>
     new Statement((on) => on.file(path, values), delivery);
   const own: Record<PropertyKey, unknown> = { begin, transaction: begin, savepoint: begin, unsafe, file };
@@ -109,7 +111,7 @@ export function deliveredBy(sql: SQL, delivery: Delivery): SQL {
       if (!isTemplate) return (target as Callable)(...args);
       const build = (on: SQL): Query =>
         (on as Callable)(...args.map((value) => Statement.embed(value, on))) as Query;
-      return new Statement(build, delivery);
+      return new Statement(build, delivery, (args[0] as string[])[0]);
     },
   });
 }

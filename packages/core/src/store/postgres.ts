@@ -104,8 +104,6 @@ export async function connectPostgres(
   }
   return {
     sql,
-    // The pool gives each transaction a connection of its own.
-    forServer: async () => sql,
     migrate: (more) => migrate(sql, dialect, more, place),
     transaction: (work, lock) => inTransaction(sql, work, lock),
     check,

@@ -8,6 +8,16 @@ import { type Dialect, migrate, type Schemas } from './migrate.ts';
 const LONGEST_WAIT_MS = 10_000;
 const LONGEST_PAUSE_MS = 20;
 
+const SETTINGS = [
+  'busy_timeout = 0',
+  'foreign_keys = ON',
+  // A used approval must stay used after a power cut. On macOS only `fullfsync` reaches the disk.
+  'synchronous = FULL',
+  'fullfsync = ON',
+  // Writing the log back has to fit in the room that the reserve makes on a full disk.
+  'wal_autocheckpoint = 256',
+];
+
 const SQLITE: Dialect = {
   name: 'sqlite',
   hasVersions: async (sql) =>
@@ -20,7 +30,8 @@ function isBusy(error: unknown): boolean {
 }
 
 /** SQLite's own wait for a lock blocks the thread, so it is off, and this waits between tries instead. */
-async function whenUnlocked<T>(file: string, since: number, attempt: () => PromiseLike<T>): Promise<T> {
+async function whenUnlocked<T>(file: string, attempt: () => PromiseLike<T>): Promise<T> {
+  const since = performance.now();
   for (let pause = 1; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     try {
       return await attempt();
@@ -28,74 +39,12 @@ async function whenUnlocked<T>(file: string, since: number, attempt: () => Promi
       if (!isBusy(error)) throw error;
       if (performance.now() - since > LONGEST_WAIT_MS) {
         throw new StoreError(
-          `The store at ${file} has been locked by another process for ${LONGEST_WAIT_MS / 1000} s. ` +
-            'Try again when that process has finished.',
+          `The store at ${file} has been locked by another process or call for ${LONGEST_WAIT_MS / 1000} s. ` +
+            'Try again when that has finished.',
         );
       }
       await Bun.sleep(pause * (0.5 + Math.random()));
     }
-  }
-}
-
-/**
- * With `inTurns`, a statement waits for the transactions before it. Bun would run it inside an open
- * one, which could then roll it back.
- */
-function withoutBlocking(sql: SQL, file: string, inTurns: boolean): SQL {
-  let open: Promise<unknown> | undefined;
-  async function inTurn<T>(attempt: () => PromiseLike<T>): Promise<T> {
-    while (inTurns && open) await open;
-    return attempt();
-  }
-  function begin(options: string, work: (transaction: SQL) => unknown): Promise<unknown> {
-    const transaction = sql.begin(options, work);
-    const ended = (): void => {
-      if (open === mine) open = undefined;
-    };
-    const mine = transaction.then(ended, ended);
-    open = mine;
-    return transaction;
-  }
-  return deliveredBy(sql, {
-    statement: (build) => whenUnlocked(file, performance.now(), () => inTurn(() => build(sql).execute())),
-    // Taking the lock at the start means that no statement inside can meet one, so `work` runs once.
-    transaction: (options, work) =>
-      whenUnlocked(file, performance.now(), () =>
-        inTurn(() => begin(/exclusive/i.test(options ?? '') ? 'EXCLUSIVE' : 'IMMEDIATE', work)),
-      ),
-  });
-}
-
-/**
- * Opens one connection. `prepare` runs before anything is written, so it can still refuse the store
- * untouched.
- */
-async function openSqlite(
-  file: string,
-  inTurns: boolean,
-  prepare?: (sql: SQL) => Promise<void>,
-): Promise<SQL> {
-  // SQLite gives its side files the mode of this one. Closing a file drops the process's locks on
-  // it, so one that exists is left alone.
-  if (existsSync(file)) chmodSync(file, 0o600);
-  else closeSync(openSync(file, 'a', 0o600));
-  const sql = withoutBlocking(new SQL({ adapter: 'sqlite', filename: file }), file, inTurns);
-  try {
-    await sql`PRAGMA busy_timeout = 0`;
-    await sql`PRAGMA foreign_keys = ON`;
-    // A used approval must stay used after a power cut. On macOS only `fullfsync` reaches the disk.
-    await sql`PRAGMA synchronous = FULL`;
-    await sql`PRAGMA fullfsync = ON`;
-    // Writing the log back has to fit in the room that the reserve makes on a full disk.
-    await sql`PRAGMA wal_autocheckpoint = 256`;
-    await prepare?.(sql);
-    await sql`PRAGMA journal_mode = WAL`;
-    // The first read makes the side files.
-    await sql`SELECT 1 FROM sqlite_master LIMIT 1`;
-    return sql;
-  } catch (error) {
-    await sql.close();
-    throw error;
   }
 }
 
@@ -105,28 +54,60 @@ function identityOf(file: string): string {
   return `${inode(file)} ${inode(`${file}-wal`)} ${inode(`${file}-shm`)}`;
 }
 
-/** Opens a SQLite store that several processes can share, readable by its owner alone. */
+/**
+ * Opens a SQLite store that several processes can share, readable by its owner alone. Transactions take turns on
+ * a connection of their own, so no other statement can see their rows or be rolled back with them.
+ */
 export async function connectSqlite(file: string, schemas: Schemas): Promise<Connection> {
-  const sql = await openSqlite(file, true, (opened) => migrate(opened, SQLITE, schemas, file));
+  // SQLite gives its side files the mode of this one. Closing a file drops the process's locks on
+  // it, so one that exists is left alone.
+  if (existsSync(file)) chmodSync(file, 0o600);
+  else closeSync(openSync(file, 'a', 0o600));
+  const plain = new SQL({ adapter: 'sqlite', filename: file });
+  const inTurns = new SQL({ adapter: 'sqlite', filename: file });
+  let open: Promise<unknown> | undefined;
+  function begin(options: string, work: (transaction: SQL) => unknown): Promise<unknown> {
+    if (open) return open.then(() => begin(options, work));
+    const begun = inTurns.begin(options, work);
+    const ended = (): void => {
+      open = undefined;
+    };
+    open = begun.then(ended, ended);
+    return begun;
+  }
+  const sql = deliveredBy(plain, {
+    async statement(build, text) {
+      // Other calls' statements would join that transaction. Bun refuses this on PostgreSQL too.
+      if (/^\s*(begin|savepoint)\b/i.test(text)) throw new Error('Start a transaction with sql.begin().');
+      return whenUnlocked(file, () => build(plain).execute());
+    },
+    // Taking the lock at the start means that no statement inside can meet one, so `work` runs once.
+    transaction: (options, work) =>
+      whenUnlocked(file, () => begin(/exclusive/i.test(options ?? '') ? 'EXCLUSIVE' : 'IMMEDIATE', work)),
+  });
+  async function close(): Promise<void> {
+    while (open) await open;
+    await Promise.all([plain.close(), inTurns.close()]);
+  }
+  const onBoth = (text: string): Promise<unknown> =>
+    whenUnlocked(file, () => plain.unsafe(text).then(() => inTurns.unsafe(text)));
+  try {
+    for (const setting of SETTINGS) await onBoth(`PRAGMA ${setting}`);
+    // This comes before anything is written, so it can still refuse the store untouched.
+    await migrate(sql, SQLITE, schemas, file);
+    await onBoth('PRAGMA journal_mode = WAL');
+    // The first read makes the side files.
+    await onBoth('SELECT 1 FROM sqlite_master LIMIT 1');
+  } catch (error) {
+    await close();
+    throw error;
+  }
   const identity = identityOf(file);
-  let second: Promise<SQL> | undefined;
   return {
     sql,
-    forServer() {
-      second ??= openSqlite(file, false).catch((error: unknown) => {
-        second = undefined;
-        throw error;
-      });
-      return second;
-    },
     migrate: (more) => migrate(sql, SQLITE, more, file),
     transaction: (work) => sql.begin(work) as ReturnType<typeof work>,
     check: () => identityOf(file) === identity,
-    async close() {
-      await (await second?.catch(() => undefined))?.close();
-      // This takes its turn after the transactions under way.
-      await sql`SELECT 1`.catch(() => {});
-      await sql.close();
-    },
+    close,
   };
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'bun:test';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { checkIsolation } from '../fixtures/isolation.ts';
 import { cupboard, serverOf } from '../fixtures/servers.ts';
 import { tool } from '../index.ts';
 import { accept, connect, temporaryFolder } from '../testing/index.ts';
@@ -81,3 +82,5 @@ test('with no store, destructive tools refuse and harmless ones still ask', asyn
   await using asking = await connect(serverOf(greet), { stateHome, answers: [accept({ answer: 'Ada' })] });
   expect((await asking.call('greet')).text).toBe('Ada');
 });
+
+test("no call sees or joins another's transaction", () => checkIsolation({}));

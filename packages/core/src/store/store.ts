@@ -56,14 +56,9 @@ export class Store {
     return join(this.dir, 'store.db');
   }
 
-  /** The open database, for core's own tables. A failure is not remembered: the next call tries again. */
+  /** The open database. A failure is not remembered: the next call tries again. */
   async open(): Promise<SQL> {
     return (await this.#ready()).sql;
-  }
-
-  /** The open database, for the server's own tables. */
-  async openForServer(): Promise<SQL> {
-    return (await this.#ready()).forServer();
   }
 
   /** Runs `work` in a transaction, which uses no other connection. It returns only if it can be read back. */

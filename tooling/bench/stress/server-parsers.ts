@@ -1,7 +1,8 @@
 import type { Block } from '../../../servers/logscope/src/bytes/blocks.ts';
 import { detect } from '../../../servers/logscope/src/formats/dialect.ts';
-import { allEntries, type Entry, Unwrapper } from '../../../servers/logscope/src/formats/entries.ts';
 import { fieldsOf } from '../../../servers/logscope/src/formats/fields.ts';
+import type { LogEntry } from '../../../servers/logscope/src/formats/model.ts';
+import { splitterFor } from '../../../servers/logscope/src/formats/splitters.ts';
 import { Zone } from '../../../servers/logscope/src/formats/zone.ts';
 import { PatternTable } from '../../../servers/logscope/src/patterns/table.ts';
 import { Matcher } from '../../../servers/logscope/src/query/filter.ts';
@@ -58,7 +59,7 @@ export const fuzzLogLines = fuzz(() => ({
   parse(input) {
     const dialect = detect(input.split('\n', 200), FILE, ZONE);
     const table = new PatternTable((text) => text);
-    const visit = (entry: Entry): void => {
+    const visit = (entry: LogEntry): void => {
       check(
         entry.time === undefined || Number.isFinite(new Date(entry.time).getTime()),
         'a time is a real one',
@@ -67,11 +68,9 @@ export const fuzzLogLines = fuzz(() => ({
       table.add(entry, FILE.app, 0);
     };
     const block = { bytes: Buffer.from(input), dialect, firstLine: 1, timeBefore: undefined } as Block;
-    if (dialect.envelope) {
-      const unwrapper = new Unwrapper(visit);
-      unwrapper.add(block);
-      unwrapper.end(dialect);
-    } else allEntries(block, visit);
+    const splitter = splitterFor(dialect, visit);
+    splitter.add(block);
+    splitter.end(dialect);
     redact(input);
   },
 }));

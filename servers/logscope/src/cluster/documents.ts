@@ -1,7 +1,7 @@
 import { formatCount } from '@askfirst/core';
 import { detect } from '../formats/dialect.ts';
 import { lookUp } from '../formats/keys.ts';
-import type { Dialect, Entry } from '../formats/model.ts';
+import type { Dialect, LogEntry } from '../formats/model.ts';
 import { headOfRecord } from '../formats/records.ts';
 import { iso } from '../formats/zone.ts';
 import type { Matcher } from '../query/filter.ts';
@@ -19,7 +19,7 @@ const TIES = 100;
 
 /** A document as an entry, with its place among all hits. */
 export interface Document extends Match {
-  readonly entry: Entry;
+  readonly entry: LogEntry;
 }
 
 const dialects = new WeakMap<ClusterSource, Dialect>();

@@ -1,6 +1,6 @@
 import { formatCount } from '@askfirst/core';
 import { LEVELS } from '../formats/levels.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import type { Matcher } from '../query/filter.ts';
 import type { Page, Paging } from '../search/page.ts';
 import { documentOf, eachFetched, MOST_FETCHED, narrowed, nextDocuments, sorting } from './documents.ts';
@@ -53,14 +53,14 @@ async function strata(source: ClusterSource, query: Query): Promise<Query[]> {
 export async function sampleCluster(
   source: ClusterSource,
   matcher: Matcher,
-  visit: (entry: Entry, times: number) => void,
+  visit: (entry: LogEntry, times: number) => void,
 ): Promise<number> {
   const selection = await select(source, matcher);
   const query = await narrowed(source, matcher, selection.query);
   const test = selection.local.length > 0 ? selection.test : () => true;
   const candidates = await source.count(query);
   let [total, sampled] = [0, 0];
-  const take = (entry: Entry, times: number): void => {
+  const take = (entry: LogEntry, times: number): void => {
     total += times;
     visit(entry, times);
   };
@@ -103,7 +103,7 @@ export async function sampleCluster(
 /** Visits the newest documents, and gives the names of the index's fields. */
 export async function describeCluster(
   source: ClusterSource,
-  visit: (entry: Entry) => void,
+  visit: (entry: LogEntry) => void,
 ): Promise<string[]> {
   const { documents } = await nextDocuments(source, all(), { size: DESCRIBED, direction: -1 });
   for (const { entry } of documents) visit(entry);

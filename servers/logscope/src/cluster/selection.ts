@@ -1,5 +1,5 @@
 import { severity } from '../formats/levels.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import type { Matcher } from '../query/filter.ts';
 import { comparisonsOf } from '../query/where-syntax.ts';
 import type { LogFile } from '../sources/source.ts';
@@ -12,7 +12,7 @@ export interface ClusterSelection {
   readonly query: Query;
   /** What the cluster cannot judge. If there is any, documents are fetched and put to `test`. */
   readonly local: string[];
-  readonly test: (entry: Entry) => boolean;
+  readonly test: (entry: LogEntry) => boolean;
 }
 
 /** The query for a stretch of time, with both ends included. */

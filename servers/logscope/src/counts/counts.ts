@@ -1,4 +1,4 @@
-import type { Entry, Units } from '../formats/model.ts';
+import type { LogEntry, Units } from '../formats/model.ts';
 import { convert, measureOf, quantityIn, unitByName, unitOf } from '../formats/quantities.ts';
 import type { Counter, Tally } from '../index/plan.ts';
 import type { FieldReader } from '../query/field-reader.ts';
@@ -97,7 +97,7 @@ export class Counts {
   }
 
   /** Counts an entry of the period asked about, or of the baseline. */
-  add(entry: Entry, app: string, fields: FieldReader, period: 0 | 1): void {
+  add(entry: LogEntry, app: string, fields: FieldReader, period: 0 | 1): void {
     const { field, by = [] } = this.question;
     const { time, level = 'none', head } = entry;
     const value = field && fields.value(entry, app, field);

@@ -2,7 +2,7 @@ import { firstLineOf } from '../bytes/text.ts';
 import { bodyOf, fieldsOf } from './fields.ts';
 import { isRecord, KeyList, lookUp } from './keys.ts';
 import { severity } from './levels.ts';
-import type { Entry, Fields } from './model.ts';
+import type { Fields, LogEntry } from './model.ts';
 
 /** The exception at the root of an entry. */
 export interface Cause {
@@ -54,7 +54,7 @@ const FLAT = new KeyList([
 const DEEPEST = 10;
 
 /** Whether an entry below warn holds a stack trace, which a crash may have printed with no header of its own. */
-export function hidesStack({ level, text }: Entry): boolean {
+export function hidesStack({ level, text }: LogEntry): boolean {
   return (
     level !== undefined && text.includes('\n') && severity(level) <= severity('info') && FRAME.test(text)
   );
@@ -170,7 +170,7 @@ function causeInFields(fields: Fields): Cause | undefined {
 }
 
 /** The cause in the stack trace under an entry's first line. */
-function causeBelow(entry: Entry): Cause | undefined {
+function causeBelow(entry: LogEntry): Cause | undefined {
   const { fields, message } = entry.head;
   const text = message.includes('\n') ? message : bodyOf(entry);
   const second = text.indexOf('\n') + 1;
@@ -180,7 +180,7 @@ function causeBelow(entry: Entry): Cause | undefined {
 }
 
 /** The cause of an entry: from its record's error, its stack trace, or the error on its line of text. */
-export function causeOf(entry: Entry): Cause | undefined {
+export function causeOf(entry: LogEntry): Cause | undefined {
   const { fields, message, format } = entry.head;
   if (format === 'access') return undefined;
   const found = (fields && causeInFields(fields)) ?? causeBelow(entry);

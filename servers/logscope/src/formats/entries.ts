@@ -2,14 +2,11 @@ import { decodeLines, firstLineOf, lineAt, lineEnd, lineStart } from '../bytes/t
 import { timeOfLine } from './envelopes.ts';
 import { bareHead, isComment, LEVEL_BELOW, parseHead, startsEntry } from './head.ts';
 import { levelNamed } from './levels.ts';
-import type { Dialect, Entry, Head, Lines, Visit } from './model.ts';
+import type { Dialect, Head, Lines, LogEntry, Visit } from './model.ts';
 import { settle } from './stamps.ts';
 
-export type { Entry } from './model.ts';
-export { Unwrapper } from './unwrapper.ts';
-
 /** The file's line number for a line of an entry's text, counting those from 0. */
-export function lineNumber(entry: Pick<Entry, 'line' | 'wrapped'>, index: number): number {
+export function lineNumber(entry: Pick<LogEntry, 'line' | 'wrapped'>, index: number): number {
   return entry.wrapped?.lines[index] ?? entry.line + index;
 }
 
@@ -32,7 +29,7 @@ export function lastTime(bytes: Buffer, dialect: Dialect, before: number | undef
 }
 
 /** Gives an entry the level and message on its second line, in a log that puts them there. */
-function withSecondLine(entry: Entry): Entry {
+function withSecondLine(entry: LogEntry): LogEntry {
   const second = entry.text.split('\n', 2)[1] ?? '';
   if (!entry.dialect.levelBelow)
     return entry.head.message ? entry : { ...entry, head: { ...entry.head, message: second.trim() } };

@@ -3,18 +3,18 @@ import { requestIn, routeOf } from './access.ts';
 import { stampOf } from './head.ts';
 import { syslogParts } from './header.ts';
 import { fieldNames, isRecord, lookUp } from './keys.ts';
-import type { Entry, Fields } from './model.ts';
+import type { Fields, LogEntry } from './model.ts';
 import { parseObject, parsePairs } from './parse.ts';
 
 const OF_A_REQUEST = ['method', 'path', 'status', 'ip', 'route'] as const;
 
 /** An entry's text as its program wrote it, without the prefix that Compose gives each line. */
-export function bodyOf({ text, wrapped }: Entry): string {
+export function bodyOf({ text, wrapped }: LogEntry): string {
   return wrapped?.body ?? text;
 }
 
 /** All of an entry's fields: its record's, or the pairs in its first line, with its envelope's and syslog's. */
-export function fieldsOf(entry: Entry): Fields {
+export function fieldsOf(entry: LogEntry): Fields {
   const { head, dialect, wrapped } = entry;
   if (head.format !== 'text' && !wrapped && !dialect.syslog) return head.fields ?? {};
   const line = firstLineOf(bodyOf(entry));
@@ -38,7 +38,7 @@ function withDefined(fields: Fields, more: Fields): Fields {
 }
 
 /** The fields that an entry has under their plain names, whatever its own keys for them are. */
-function derived(entry: Entry, fields: Fields, name: string): string | undefined {
+function derived(entry: LogEntry, fields: Fields, name: string): string | undefined {
   if (name === 'msg' || name === 'message') return entry.head.message;
   const part = OF_A_REQUEST.find((known) => known === name);
   const request = part && requestIn(fields);
@@ -46,7 +46,7 @@ function derived(entry: Entry, fields: Fields, name: string): string | undefined
 }
 
 /** A field as text. Dots reach into nested objects, and every entry has `app`, `level` and `message`. */
-export function fieldValue(entry: Entry, fields: Fields, app: string, name: string): string | undefined {
+export function fieldValue(entry: LogEntry, fields: Fields, app: string, name: string): string | undefined {
   if (name === 'level') return entry.level;
   const value = lookUp(fields, name);
   if (value === undefined) return name === 'app' ? app : derived(entry, fields, name);
@@ -54,7 +54,7 @@ export function fieldValue(entry: Entry, fields: Fields, app: string, name: stri
 }
 
 /** The names of an entry's fields. */
-export function namesOf(entry: Entry): string[] {
+export function namesOf(entry: LogEntry): string[] {
   const fields = fieldsOf(entry);
   const request = requestIn(fields);
   const plain =

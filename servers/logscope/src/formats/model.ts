@@ -87,7 +87,7 @@ export interface Dialect extends Calendar {
 }
 
 /** One event: a line, with the stack trace or other lines that belong to it. */
-export interface Entry {
+export interface LogEntry {
   readonly line: number;
   /** Its place among the records that start on the same line, from 0. */
   readonly ordinal?: number;
@@ -118,4 +118,4 @@ export interface Splitter {
 }
 
 /** Takes entries in the order of their file. */
-export type Visit = (entry: Entry) => void;
+export type Visit = (entry: LogEntry) => void;

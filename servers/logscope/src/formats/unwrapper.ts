@@ -2,7 +2,7 @@ import { eachLine } from '../bytes/text.ts';
 import { type Payload, unwrap } from './envelopes.ts';
 import { bareHead, isComment, parseHead } from './head.ts';
 import { severity } from './levels.ts';
-import type { Dialect, Entry, Head, Lines, Splitter, Visit } from './model.ts';
+import type { Dialect, Head, Lines, LogEntry, Splitter, Visit } from './model.ts';
 import { settle } from './stamps.ts';
 
 /** How many lines of the file an entry may reach over while other streams write, and how long it may grow. */
@@ -20,7 +20,7 @@ export function wrappedEntry(
   head: Head,
   dialect: Dialect,
   before?: number,
-): Entry {
+): LogEntry {
   const { time, level, fields, prefixed } = payload;
   return {
     line,
@@ -39,8 +39,8 @@ export class Unwrapper implements Splitter {
   readonly #visit: Visit;
   readonly #onJoin: ((first: number, last: number) => void) | undefined;
   readonly #partial = new Map<string, Joined>();
-  readonly #open = new Map<string, Entry>();
-  #waiting: Entry[] = [];
+  readonly #open = new Map<string, LogEntry>();
+  #waiting: LogEntry[] = [];
   #time: number | undefined;
 
   /** `onJoin` hears of each line that is joined to an earlier one. */

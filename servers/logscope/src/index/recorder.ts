@@ -1,7 +1,7 @@
 import type { Block } from '../bytes/blocks.ts';
 import { hidesStack } from '../formats/causes.ts';
 import { LEVELS } from '../formats/levels.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import { LONGEST_WRAPPED } from '../formats/unwrapper.ts';
 import { type Segment, segmentOf } from './segment.ts';
 
@@ -33,7 +33,7 @@ export class Recorder {
   }
 
   /** Counts an entry in the segment where it starts. */
-  count(entry: Entry): void {
+  count(entry: LogEntry): void {
     while (entry.line >= (this.#firstLines[this.#current + 1] ?? Number.POSITIVE_INFINITY))
       this.#current += 1;
     const segment = this.#segments[this.#current] as Segment;

@@ -10,7 +10,7 @@ import type { Spread } from '../counts/values.ts';
 import { iso } from '../formats/zone.ts';
 import { type Filter, Matcher } from '../query/filter.ts';
 import { baselineTimes, coveredLength } from '../query/period.ts';
-import { type Coverage, type Job, Scan } from '../query/scan.ts';
+import { type Coverage, type JobContext, Scan } from '../query/scan.ts';
 import { BUDGET, Excerpts, withinBudget } from '../show/excerpt.ts';
 import { redactField } from '../show/redact.ts';
 
@@ -113,7 +113,7 @@ function noteLimits(
 }
 
 /** Counts matching entries over time, by the values of a field, and by group. */
-export async function count(request: CountRequest, job: Job): Promise<CountResult> {
+export async function count(request: CountRequest, job: JobContext): Promise<CountResult> {
   const { field, top, interval, by, baseline, forView } = request;
   const [scan, now] = [new Scan(job), Date.now()];
   using matchers = new DisposableStack();

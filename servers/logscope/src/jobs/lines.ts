@@ -1,6 +1,6 @@
 import { eachLine } from '../bytes/text.ts';
 import { lineNumber } from '../formats/entries.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import { Matcher } from '../query/filter.ts';
 import type { Scan } from '../query/scan.ts';
 import { keyMasker } from '../show/redact.ts';
@@ -50,7 +50,7 @@ export async function visitLines(
       if (line < before && request.wants(line, line)) request.visit(line, text);
     pending = pending.filter(({ line }) => line >= before);
   };
-  const take = (entry: Entry): void => {
+  const take = (entry: LogEntry): void => {
     reached = entry.line;
     flush(reached);
     if (!entry.wrapped && !entry.dialect.framing) {

@@ -6,12 +6,12 @@ import { describeCluster } from '../cluster/search.ts';
 import { eachCluster } from '../cluster/source.ts';
 import { Counts } from '../counts/counts.ts';
 import { namesOf } from '../formats/fields.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import { layoutOf } from '../formats/records.ts';
 import { splitterFor } from '../formats/splitters.ts';
 import { iso } from '../formats/zone.ts';
 import { type Filter, Matcher } from '../query/filter.ts';
-import { type Coverage, type Job, Scan } from '../query/scan.ts';
+import { type Coverage, type JobContext, Scan } from '../query/scan.ts';
 import { BUDGET, withinBudget } from '../show/excerpt.ts';
 import type { LogFile } from '../sources/source.ts';
 
@@ -56,7 +56,7 @@ class Overview {
   }
 
   /** Counts an entry of a sample that stands for `weight` times its size. */
-  sample(entry: Entry, weight: number): void {
+  sample(entry: LogEntry, weight: number): void {
     const { head, dialect, time, level, wrapped } = entry;
     for (const name of namesOf(entry)) this.fields.set(name, (this.fields.get(name) ?? 0) + 1);
     const layout = dialect.layout ?? (head.fields && layoutOf(head.fields));
@@ -163,7 +163,7 @@ async function countMatches(scan: Scan, matcher: Matcher): Promise<Map<string, n
 }
 
 /** Describes each app's logs from their two ends. A filter on entries adds a count of matches. */
-export async function list(request: Filter, job: Job): Promise<ListResult> {
+export async function list(request: Filter, job: JobContext): Promise<ListResult> {
   const scan = new Scan(job);
   using matcher = await Matcher.of(request, scan.zone, Date.now());
   await scan.discover(request.app, matcher.period.since);

@@ -4,7 +4,7 @@ import { readCluster } from '../cluster/read.ts';
 import { makeCursor, readCursor } from '../query/cursor.ts';
 import { Matcher } from '../query/filter.ts';
 import { OVERHEAD, type ReadRequest, type ReadResult, sizeOf } from '../query/reading.ts';
-import { type Job, Scan } from '../query/scan.ts';
+import { type JobContext, Scan } from '../query/scan.ts';
 import { Excerpts } from '../show/excerpt.ts';
 import { explainAbsence } from '../sources/discover.ts';
 import { journalNamed } from '../sources/journal.ts';
@@ -20,7 +20,12 @@ interface Taken {
 }
 
 /** The files that a request may be about, all of one app. */
-async function choose(scan: Scan, matcher: Matcher, request: ReadRequest, job: Job): Promise<LogFile[]> {
+async function choose(
+  scan: Scan,
+  matcher: Matcher,
+  request: ReadRequest,
+  job: JobContext,
+): Promise<LogFile[]> {
   const { app, date, file: name, cursor } = request;
   const named = (file: LogFile): boolean => name === undefined || printable(file.name) === name;
   const files = scan.files.filter((file) => matcher.admits(file) && (cursor || named(file)));
@@ -66,7 +71,7 @@ async function countLines(scan: Scan, file: LogFile): Promise<number> {
 }
 
 /** Gives lines of one app's log: from a line, around one, its tail, or what follows a cursor. */
-export async function read(request: ReadRequest, job: Job): Promise<ReadResult> {
+export async function read(request: ReadRequest, job: JobContext): Promise<ReadResult> {
   const { line: centre, context = 10, from, tail, cursor } = request;
   if ([centre, from, tail, cursor].filter((start) => start !== undefined).length > 1)
     throw new ToolError('Give only one of line, from, tail and cursor: each says where to start.');

@@ -10,7 +10,7 @@ import { iso } from '../formats/zone.ts';
 import { hasIndex } from '../index/file-index.ts';
 import { makeCursor, readCursor } from '../query/cursor.ts';
 import { type Filter, Matcher } from '../query/filter.ts';
-import { type Coverage, type Job, Scan } from '../query/scan.ts';
+import { type Coverage, type JobContext, Scan } from '../query/scan.ts';
 import { type Match, Page, show, WIDTH } from '../search/page.ts';
 import { sharing, split } from '../search/split.ts';
 import { searchParts } from '../search/threads.ts';
@@ -102,7 +102,7 @@ function suitsThreads(scan: Scan, matcher: Matcher, file: LogFile): boolean {
 }
 
 /** Counts every matching entry, and gives a page of them, merged by time. */
-export async function search(request: SearchRequest, job: Job): Promise<SearchResult> {
+export async function search(request: SearchRequest, job: JobContext): Promise<SearchResult> {
   const { limit, context, cursor, ...purpose } = request;
   const resumed = cursor ? readCursor(cursor, purpose, PLACE) : undefined;
   const now = resumed?.[0] ?? Date.now();

@@ -10,7 +10,7 @@ import { PatternTable } from '../patterns/table.ts';
 import { makeCursor, readCursor } from '../query/cursor.ts';
 import { type Filter, Matcher } from '../query/filter.ts';
 import { baselineTimes, coveredLength } from '../query/period.ts';
-import { type Coverage, type Job, Scan } from '../query/scan.ts';
+import { type Coverage, type JobContext, Scan } from '../query/scan.ts';
 import { BUDGET, causeLocator, Excerpts, withinBudget } from '../show/excerpt.ts';
 
 const USUAL_PATTERNS = 20;
@@ -59,7 +59,7 @@ async function addPeriod(scan: Scan, matcher: Matcher, table: PatternTable, peri
 }
 
 /** Groups matching entries into patterns, and compares them with a baseline period. */
-export async function summarize(request: SummaryRequest, job: Job): Promise<SummaryResult> {
+export async function summarize(request: SummaryRequest, job: JobContext): Promise<SummaryResult> {
   const { top, cursor, ...purpose } = request;
   const [now, offset] = cursor
     ? readCursor(cursor, purpose, z.tuple([z.number(), z.int()]))

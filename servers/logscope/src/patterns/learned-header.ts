@@ -1,7 +1,7 @@
 import { firstLineOf } from '../bytes/text.ts';
 import { bodyOf } from '../formats/fields.ts';
 import { parseHead } from '../formats/head.ts';
-import type { Dialect, Entry } from '../formats/model.ts';
+import type { Dialect, LogEntry } from '../formats/model.ts';
 
 /** A header is learned from at least this many lines, and must fit this share of them. */
 const EVIDENCE = { lines: 20, mostLines: 600, share: 0.9 };
@@ -200,7 +200,7 @@ function learn(dialect: Dialect): RegExp | undefined {
 const learned = new WeakMap<readonly string[], RegExp | undefined>();
 
 /** An entry's message, without what its file puts before every message. */
-export function messageOf(entry: Entry): string {
+export function messageOf(entry: LogEntry): string {
   const { head, dialect } = entry;
   if (head.stampEnd === undefined) return head.message;
   if (!learned.has(dialect.sample)) learned.set(dialect.sample, learn(dialect));

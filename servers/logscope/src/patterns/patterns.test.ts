@@ -94,17 +94,14 @@ test.each([
   for (const { id } of patterns) expect((await logs.search({ pattern: id })).total).toBe(1);
 });
 
-test('errors that differ only in their code stay apart, and an id from version 0.1 still selects them all', async () => {
+test('errors that differ only in their code stay apart', async () => {
   const codes = times(25, (index) => `E${'GHIJK'[index % 5]}${'LMNOP'[Math.floor(index / 5)]}Z`);
   using logs = logFolder({
     'app/a.log': codes.map((code) =>
       record({ err: { type: 'Error', message: `connect to the store ${code}` } }),
     ),
-    'db/a.log': ['2026-03-04 10:00:00.000 UTC [7] LOG:  checkpoint done'],
   });
   expect((await logs.summarize({ app: 'app' })).pattern_count).toBe(25);
-  expect((await logs.search({ pattern: 'p23lus17vpu' })).total).toBe(25);
-  expect((await logs.search({ pattern: 'p13f485j8rf' })).total).toBe(1);
 });
 
 const MESSAGES = [
@@ -170,11 +167,7 @@ test('errors that are named on the line itself are never merged', async () => {
   expect((await logs.summarize()).pattern_count).toBe(7);
 });
 
-test.each([
-  ['p1yo6w9m007', '[04-Mar-2026 11:00:00 Europe/Berlin] PHP Fatal error:  no tray'],
-  ['p61ip70k4w', '[GIN] 2026/03/04 - 10:00:00 | 500 | 2ms | 192.0.2.1 | GET "/a"'],
-  ['p1gj2to2lgk', '192.0.2.1, 192.0.2.2 - - [04/Mar/2026:10:00:00 +0000] "GET /b HTTP/1.1" 502 10'],
-])('the id %s from version 0.1 selects a line that is now read better', async (pattern, line) => {
-  using logs = logFolder({ 'app/a.log': [line] });
-  expect((await logs.search({ pattern })).total).toBe(1);
+test('an id of another form is refused with the way to get one', async () => {
+  using logs = logFolder({ 'app/a.log': ['a'] });
+  await expect(logs.search({ pattern: 'p23lus17vpu' })).rejects.toThrow('call summarize_logs');
 });

@@ -1,6 +1,6 @@
 import { type Cause, causeOf, withoutCause } from '../formats/causes.ts';
 import { LEVELS, type Level, severity } from '../formats/levels.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import { messageOf } from './learned-header.ts';
 
 /** Only this much of a message decides its pattern, and this much of its cause's. */
@@ -46,12 +46,10 @@ export interface Gist {
   /** The message is a method, a path and a status. */
   readonly request: boolean;
   readonly cause?: Cause | undefined;
-  /** It is for an id of version 0.1, in which neither a port nor an error's name had a meaning of its own. */
-  readonly first?: boolean;
 }
 
 /** An entry's level, its message without the header, and its cause. */
-export function gistOf(entry: Entry): Gist {
+export function gistOf(entry: LogEntry): Gist {
   const [message, cause] = [messageOf(entry), causeOf(entry)];
   return {
     level: entry.level,
@@ -87,10 +85,7 @@ export class Shape {
     this.#messageEnd = request ? this.#readRequest(message) : this.#readWords(message, MOST.words);
     this.messageLength = this.length;
     const named =
-      !gist.first &&
-      !request &&
-      severity(level) > severity('info') &&
-      ERROR_NAME.exec(message.slice(0, this.#messageEnd));
+      !request && severity(level) > severity('info') && ERROR_NAME.exec(message.slice(0, this.#messageEnd));
     if (named) this.seed = hashOf(`${this.seed} ${named[0]}`);
     if (!cause) return this;
     this.seed = hashOf(`${this.seed} ${cause.type} ${ERROR_CODE.exec(cause.message)?.[0]}`);
@@ -183,10 +178,7 @@ export class Shape {
         const varies =
           (seen & (DIGIT | PATH)) !== 0 ||
           (dots > 0 && (seen & CAPITAL) === 0 && (dots > 1 || DOMAIN.test(message.slice(start, at)))) ||
-          (dots > 0 &&
-            !this.#gist.first &&
-            message[at] === ':' &&
-            KINDS[message.charCodeAt(at + 1)] === DIGIT) ||
+          (dots > 0 && message[at] === ':' && KINDS[message.charCodeAt(at + 1)] === DIGIT) ||
           this.#namesUser(start) ||
           (size >= 8 && (seen & LETTER) === 0) ||
           (size <= 5 &&

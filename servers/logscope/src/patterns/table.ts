@@ -1,7 +1,7 @@
 import { detach } from '../bytes/text.ts';
 import type { Cause } from '../formats/causes.ts';
 import { type Level, severity } from '../formats/levels.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import { patternId } from './ids.ts';
 import { type Gist, gistOf, keyOf, keyWithBlanks, Shape, VARIABLE } from './shape.ts';
 
@@ -56,7 +56,7 @@ export class PatternTable {
   }
 
   /** Counts an entry, which in a sample stands for several. Times and examples come from period 0 where there are any. */
-  add(entry: Entry, app: string, period: Period, times = 1): void {
+  add(entry: LogEntry, app: string, period: Period, times = 1): void {
     const gist = gistOf(entry);
     const shape = this.#shape.read(gist);
     const key = keyOf(shape.seed, shape.words, shape.length);

@@ -1,6 +1,6 @@
 import { detach } from '../bytes/text.ts';
 import { fieldsOf, fieldValue, namesOf } from '../formats/fields.ts';
-import type { Entry, Fields } from '../formats/model.ts';
+import type { Fields, LogEntry } from '../formats/model.ts';
 
 /** Names to suggest are taken from this many entries, and then from one in as many. */
 const SAMPLED = 200;
@@ -64,7 +64,7 @@ export class FieldReader {
   };
   /** What the regex's named groups took from the entry that is being looked at. */
   groups: Readonly<Record<string, string | undefined>> | undefined;
-  #entry: Entry | undefined;
+  #entry: LogEntry | undefined;
   #fields: Fields = {};
 
   /** Says that the call names this field. */
@@ -73,7 +73,7 @@ export class FieldReader {
   }
 
   /** An entry's field as text. */
-  value(entry: Entry, app: string, name: string): string | undefined {
+  value(entry: LogEntry, app: string, name: string): string | undefined {
     if (entry !== this.#entry) this.#turnTo(entry, app);
     return this.groups?.[name] ?? fieldValue(entry, this.#fields, app, name);
   }
@@ -116,7 +116,7 @@ export class FieldReader {
     });
   }
 
-  #turnTo(entry: Entry, app: string): void {
+  #turnTo(entry: LogEntry, app: string): void {
     this.#entry = entry;
     this.#fields = fieldsOf(entry);
     const { missing, names } = this.account;

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import type { Block, Part, Reading } from '../bytes/blocks.ts';
 import { candidateEntries } from '../formats/entries.ts';
 import { LEVELS } from '../formats/levels.ts';
-import type { Dialect, Entry, Splitter, Visit } from '../formats/model.ts';
+import type { Dialect, LogEntry, Splitter, Visit } from '../formats/model.ts';
 import { isLineBased, splitterFor } from '../formats/splitters.ts';
 import { FileIndex, type IndexSizes } from '../index/file-index.ts';
 import { type Counter, plan, type Selection, tallyOf, totalOf } from '../index/plan.ts';
@@ -102,7 +102,7 @@ export class FileScan {
   /** Visits the matching entries in order, and gives the number of bytes that the index stood in for. */
   async entries(matcher: Matcher, visit: Visit, wanted: Wanted): Promise<number> {
     const test = matcher.testFor(this.#file);
-    const offer = test ? (entry: Entry) => test(entry) && visit(entry) : visit;
+    const offer = test ? (entry: LogEntry) => test(entry) && visit(entry) : visit;
     const query = { ...wanted, matcher, visit: offer, read: { bytes: 0, lines: 0, position: 0 } };
     const selection = matcher.selectionFor(this.#file);
     const timed = Number.isFinite(selection.since) || Number.isFinite(selection.until);
@@ -238,7 +238,7 @@ export class FileScan {
     let splitter: Splitter | undefined;
     let dialect: Dialect | undefined;
     let stopped = false;
-    const take = (entry: Entry): void => {
+    const take = (entry: LogEntry): void => {
       recorder?.count(entry);
       // The blocks of such a file do not know their own times.
       if (entry.dialect.framing && entry.time !== undefined) this.#job.cover(entry.time, entry.time);

@@ -3,7 +3,7 @@ import { formatCount, ToolError } from '@askfirst/core';
 import { countBreaks, decode } from '../bytes/text.ts';
 import { hidesStack } from '../formats/causes.ts';
 import { type Level, severity } from '../formats/levels.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import type { Zone } from '../formats/zone.ts';
 import type { Selection } from '../index/plan.ts';
 import { patternTest } from '../patterns/ids.ts';
@@ -37,7 +37,7 @@ export interface Undecided {
   uncompared: number;
 }
 
-type Test = (entry: Entry, app: string) => boolean;
+type Test = (entry: LogEntry, app: string) => boolean;
 
 function findLiteral(regex: RegExp, text: string): number {
   const index = text.search(regex);
@@ -78,7 +78,9 @@ export class Matcher implements Disposable {
     if (!pattern) return;
     const test = patternTest(pattern);
     if (!test)
-      throw new ToolError('pattern takes an id from summarize_logs. For text, use keyword or regex.');
+      throw new ToolError(
+        'pattern takes an id that starts with p_: call summarize_logs for one. For text, use keyword or regex.',
+      );
     this.#tests.push(test);
   }
 
@@ -124,7 +126,7 @@ export class Matcher implements Disposable {
   }
 
   /** The test for a file's entries, or `undefined` if all of them pass. */
-  testFor(file: LogFile): ((entry: Entry) => boolean) | undefined {
+  testFor(file: LogFile): ((entry: LogEntry) => boolean) | undefined {
     const { since, until, least, readsText } = this.selectionFor(file);
     const timed = Number.isFinite(since) || Number.isFinite(until);
     if (!timed && least === undefined && !readsText) return undefined;

@@ -1,7 +1,7 @@
 import { printable, ToolError } from '@askfirst/core';
 import { type Block, blocks, type Reading } from '../bytes/blocks.ts';
 import { Bomb, Unreadable } from '../bytes/stream.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import type { Assumptions } from '../formats/stamps.ts';
 import { iso, Zone } from '../formats/zone.ts';
 import { INDEX_SIZES, type IndexSizes } from '../index/file-index.ts';
@@ -25,7 +25,7 @@ const MOST_NAMED = 6;
 const IN_PART = ' (its start was read)';
 
 /** What a job is run with. */
-export interface Job {
+export interface JobContext {
   readonly settings: Settings;
   /** How a big file is shared among threads. The default suits the machine. */
   readonly sharing?: { readonly threads: number; readonly leastBytes: number };
@@ -61,7 +61,7 @@ export class Scan {
   readonly #indexSizes: IndexSizes;
   readonly #assumed = new Map<LogFile, Assumptions>();
   readonly #indexed = new Map<LogFile, number>();
-  readonly #progress: Job['progress'];
+  readonly #progress: JobContext['progress'];
   readonly #read = new Map<LogFile, Consumed>();
   readonly #skipped = new Map<string, string>();
   readonly #warnings = new Set<string>();
@@ -72,7 +72,7 @@ export class Scan {
   #bomb: string | undefined;
   #reported = performance.now();
 
-  constructor(job: Job) {
+  constructor(job: JobContext) {
     this.settings = job.settings;
     this.#progress = job.progress;
     this.#indexSizes = job.indexSizes ?? INDEX_SIZES;
@@ -163,7 +163,7 @@ export class Scan {
   async entries(
     file: LogFile,
     matcher: Matcher,
-    visit: (entry: Entry) => void,
+    visit: (entry: LogEntry) => void,
     wanted: Wanted = {},
   ): Promise<void> {
     const indexed = await this.#scanOf(file).entries(matcher, visit, wanted);
@@ -173,7 +173,7 @@ export class Scan {
   /** Visits the matching entries of every file. */
   async matches(
     matcher: Matcher,
-    visit: (entry: Entry, file: LogFile) => void,
+    visit: (entry: LogEntry, file: LogFile) => void,
     wanted?: Wanted,
   ): Promise<void> {
     for (const file of this.files)

@@ -1,6 +1,6 @@
 import { isRecord } from '../formats/keys.ts';
 import { levelNamed, severity } from '../formats/levels.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import { parseObject } from '../formats/parse.ts';
 import { convert, quantityIn, unitByName, unitOf } from '../formats/quantities.ts';
 import type { FieldReader } from './field-reader.ts';
@@ -167,7 +167,7 @@ export function valueTest(comparison: Comparison): ValueTest {
 }
 
 /** Compiles a condition. An entry without a field fails every comparison of it. */
-export function compile(condition: Condition, fields: FieldReader): (entry: Entry, app: string) => Truth {
+export function compile(condition: Condition, fields: FieldReader): (entry: LogEntry, app: string) => Truth {
   if ('not' in condition) {
     const inner = compile(condition.not, fields);
     return (entry, app) => negate(inner(entry, app));

@@ -6,7 +6,7 @@ import { list } from '../jobs/list.ts';
 import { read } from '../jobs/read.ts';
 import { search } from '../jobs/search.ts';
 import { summarize } from '../jobs/summarize.ts';
-import type { Job } from '../query/scan.ts';
+import type { JobContext } from '../query/scan.ts';
 import type { Settings } from '../sources/source.ts';
 
 const JOBS = { count, list, read, search, summarize };
@@ -30,7 +30,7 @@ function report(message: Report): void {
 }
 
 async function run({ job, request, settings }: Order): Promise<void> {
-  const progress: Job['progress'] = async (done, total) => {
+  const progress: JobContext['progress'] = async (done, total) => {
     report({ progress: [done, total] });
     // Lets the event loop turn, to notice if the server has gone.
     await new Promise(setImmediate);

@@ -1,6 +1,6 @@
 import type { Part } from '../bytes/blocks.ts';
 import { countBreaks, detach } from '../bytes/text.ts';
-import type { Entry } from '../formats/model.ts';
+import type { LogEntry } from '../formats/model.ts';
 import type { Tally } from '../index/plan.ts';
 import type { Matcher } from '../query/filter.ts';
 import type { Scan } from '../query/scan.ts';
@@ -49,7 +49,7 @@ export interface Match extends Place {
   readonly file: LogFile | Pick<LogFile, 'app' | 'name'>;
   /** The fields that were asked for, fit to show. */
   fields?: Record<string, string | null> | undefined;
-  entry: Pick<Entry, 'line' | 'text' | 'time' | 'level' | 'wrapped'>;
+  entry: Pick<LogEntry, 'line' | 'text' | 'time' | 'level' | 'wrapped'>;
   /** Stands in for the text of a long entry. */
   shown?: Shown | undefined;
   detached?: boolean;
@@ -109,7 +109,7 @@ export class Page {
     const age = ageKey(file);
     this.latest = Number.NEGATIVE_INFINITY;
     const keep = this.keeper(scan, matcher);
-    const visit = (entry: Entry): void => {
+    const visit = (entry: LogEntry): void => {
       const { time = entry.dialect.firstTime ?? NEVER, level = 'none', line, ordinal = 0 } = entry;
       this.latest = Math.max(this.latest, time);
       this.total += 1;
@@ -122,7 +122,7 @@ export class Page {
   }
 
   /** Gives a function that keeps a match if it may be on the page, and says whether it is past the cursor. */
-  keeper(scan: Scan, matcher: Matcher): (match: Match, entry: Entry) => boolean {
+  keeper(scan: Scan, matcher: Matcher): (match: Match, entry: LogEntry) => boolean {
     const { after, direction, fields } = this.#paging;
     const excerpts = new Excerpts(scan.settings, (text) => matcher.locate(text));
     const plain = new Excerpts({ ...scan.settings, redact: false });

@@ -6,12 +6,12 @@ import { lastTime } from '../formats/entries.ts';
 import type { Dialect } from '../formats/model.ts';
 import { isLineBased } from '../formats/splitters.ts';
 import { DAY } from '../formats/zone.ts';
-import type { Job, Scan } from '../query/scan.ts';
+import type { JobContext, Scan } from '../query/scan.ts';
 import { codeOf, type LogFile } from '../sources/source.ts';
 
 const PROBE_BYTES = 64 << 10;
 
-type Sharing = NonNullable<Job['sharing']>;
+type Sharing = NonNullable<JobContext['sharing']>;
 
 /** Each thread costs memory, and a part has to be worth starting one for. */
 export function sharing(): Sharing {

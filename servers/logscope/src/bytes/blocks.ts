@@ -8,7 +8,7 @@ import type { Zone } from '../formats/zone.ts';
 import { CAPACITY, scannerOfAny, workspace } from '../kernel/kernel.ts';
 import type { LogFile } from '../sources/source.ts';
 import { openStream, type Range, Unreadable } from './stream.ts';
-import { eachLine, lineAt, lineStart, looksBinary } from './text.ts';
+import { eachLine, hasOddSpaces, lineAt, lineStart, looksBinary } from './text.ts';
 
 /** How much is read at once. Blocks that are parsed whole become strings, so they are smaller. */
 const WINDOW = { parsed: 256 << 10, scanned: 1 << 20 };
@@ -97,6 +97,7 @@ export async function* blocks(file: LogFile, reading: Reading): AsyncGenerator<B
   const { zone, assumed, warn, needles = [], part } = reading;
   const stream = openStream(file, warn, part);
   const scan = scannerOfAny(needles);
+  const spaced = needles.some((needle) => needle.includes(' '));
   let dialect: Dialect | undefined = part && { ...part.dialect, zone, assumed };
   const usual = reading.window ?? (needles.length > 0 ? WINDOW.scanned : WINDOW.parsed);
   let [filled, window, firstLine, ended] = [
@@ -143,7 +144,7 @@ export async function* blocks(file: LogFile, reading: Reading): AsyncGenerator<B
         dialect,
         firstLine,
         lines: newlines + (ended && bytes.at(-1) !== 10 ? 1 : 0),
-        candidates,
+        candidates: spaced && hasOddSpaces(bytes) ? undefined : candidates,
         timeBefore,
         timeAfter,
         position: stream.position() - (part?.from ?? 0),

@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: control codes are what this file removes
+import { isAscii } from 'node:buffer';
 
 const INVISIBLE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][A-Z0-9])?|\0+/g;
 
@@ -95,4 +96,26 @@ export function looksBinary(bytes: Buffer): boolean {
   const text = bytes.toString('latin1', 0, 8192).replace(/\0+/g, '\0');
   const odd = text.match(/[\0-\x06\x0e-\x1a\x1c-\x1f]/g)?.length ?? 0;
   return odd >= 4 && odd > text.length * 0.05;
+}
+
+const BYTE_ESCAPES = /(?:\\x[\da-fA-F]{2})+/g;
+
+/** Text with the bytes that nginx and Apache write as `\xC3\xA9` read as UTF-8. */
+export function withoutByteEscapes(text: string): string {
+  return text.replace(BYTE_ESCAPES, (run) => Buffer.from(run.replaceAll('\\x', ''), 'hex').toString());
+}
+
+/** The spaces that editors and web pages put in the place of a plain one, as the inside of a regex's class. */
+export const ODD_SPACES: string = String.raw`\u00a0\u1680\u2000-\u200b\u202f\u205f\u2060\u3000`;
+const ODD_SPACE = new RegExp(`[${ODD_SPACES}]`);
+const EVERY_ODD_SPACE = new RegExp(ODD_SPACE, 'g');
+
+/** Text of the same length, in which every space is a plain one. */
+export function withPlainSpaces(text: string): string {
+  return ODD_SPACE.test(text) ? text.replace(EVERY_ODD_SPACE, ' ') : text;
+}
+
+/** Whether some bytes have a space other than the plain one. */
+export function hasOddSpaces(bytes: Buffer): boolean {
+  return !isAscii(bytes) && ODD_SPACE.test(decode(bytes, 0, bytes.length));
 }

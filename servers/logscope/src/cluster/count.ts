@@ -161,8 +161,8 @@ export async function countCluster(
   const grouped = await Promise.all(by.map(resolve));
   const field = measured ? await resolve(measured) : undefined;
   if (local.length > 0)
-    return eachFetched(source, matcher, selection, ({ entry }) =>
-      counts.add(entry, source.name, matcher.fields, period),
+    return eachFetched(source, matcher, selection, ({ entry, file }) =>
+      counts.add(entry, file, matcher.fields, period),
     );
 
   for (const one of new Set([...grouped, field]))

@@ -55,11 +55,11 @@ export async function select(source: ClusterSource, matcher: Matcher): Promise<C
   if (!severe || (mapping.level && !mapping.level.exact)) local.push(`the level in ${mapping.level?.name}`);
   const known = level && (await withLevel(source, within, () => true));
   if (known && local.length === 0)
-    matcher.undecided.level += await source.count(all(period, ...rest, not(known)));
+    matcher.gaps.absorb('level', { count: await source.count(all(period, ...rest, not(known))) });
   if (timed && local.length === 0)
-    matcher.undecided.time += await source.count(
-      all(untimed, ...rest, any(severe ?? all(), known ? not(known) : any())),
-    );
+    matcher.gaps.absorb('time', {
+      count: await source.count(all(untimed, ...rest, any(severe ?? all(), known ? not(known) : any()))),
+    });
   return {
     query: all(period, severe ?? all(), ...rest),
     local,

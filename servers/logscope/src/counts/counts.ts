@@ -1,4 +1,4 @@
-import type { LogEntry, Units } from '../formats/model.ts';
+import type { LogEntry, Origin, Units } from '../formats/model.ts';
 import { convert, measureOf, quantityIn, unitByName, unitOf } from '../formats/quantities.ts';
 import type { Counter, Tally } from '../index/plan.ts';
 import type { FieldReader } from '../query/field-reader.ts';
@@ -97,10 +97,10 @@ export class Counts {
   }
 
   /** Counts an entry of the period asked about, or of the baseline. */
-  add(entry: LogEntry, app: string, fields: FieldReader, period: 0 | 1): void {
+  add(entry: LogEntry, origin: Origin, fields: FieldReader, period: 0 | 1): void {
     const { field, by = [] } = this.question;
     const { time, level = 'none', head } = entry;
-    const value = field && fields.value(entry, app, field);
+    const value = field && fields.value(entry, origin, field);
     if (period === 0) this.addEntries(time, level, 1);
     else this.baselineTotal += 1;
     const number = !field
@@ -109,7 +109,7 @@ export class Counts {
         ? this.addValue(value, 1, head.units)
         : this.numberIn(value, head.units);
     this.groups?.add(
-      by.map((name) => fields.value(entry, app, name) ?? null),
+      by.map((name) => fields.value(entry, origin, name) ?? null),
       period,
       { time, level, number, times: 1 },
       this.groupWidth,

@@ -1,5 +1,5 @@
 import { KeyList } from './keys.ts';
-import type { Level } from './levels.ts';
+import { type Level, severity } from './levels.ts';
 import type { Fields, Head } from './model.ts';
 import { parsePairs } from './parse.ts';
 import { KEYS } from './record-layouts.ts';
@@ -8,9 +8,13 @@ import { type Calendar, leadingStamp } from './stamps.ts';
 const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
 /** A virtual host may come first, and a proxy lists the addresses that a request was forwarded for. */
 const ACCESS = new RegExp(
-  String.raw`^(?:[^\s,]+ )??([^\s,]+)((?:, ?[^\s,]+){0,20}) \S+ (\S+|[^[]{1,60}) \[([^\]]{20,35})\] +(?:[\w.:-]+ |"[\w.:-]+" )?${QUOTED} (\d{3}) (\d+|-)(?: ${QUOTED} ${QUOTED})?(.*)`,
+  String.raw`^(?:(?!(?:[\d.]+|[\da-f]*:[\da-f]*:[\da-f:.]*) )([^\s,]+) (?!- ))?([^\s,]+)((?:, ?[^\s,]+){0,20}) \S+ (\S+|[^[]{1,60}) \[([^\]]{20,35})\] +(?:[\w.:-]+ |"[\w.:-]+" )?${QUOTED} (\d{3}) (\d+|-)(?: ${QUOTED} ${QUOTED})?(.*)`,
 );
 const REQUEST_LINE = /^([A-Z]{3,10}) (\S+)(?: HTTP\/[\d.]+)?$/;
+/** A request and its status in the words of a message, as frameworks write one. */
+const IN_WORDS =
+  /\b(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)[\s|]+"?(?:\w+:\/\/[^\s/]+)?(\/[^\s"?|]{0,2000})[^\s|]{0,4000}(?: HTTP\/[\d.]+"?)?[\s|]+(?:-+>? |=> |responded |returned |status(?:_code)?(?:=|: ?))?([1-5]\d\d)(?![\w.]| ?(?:ms|bytes)\b)/;
+const SERVER_ERROR = /[\s=:|]5\d\d\b/;
 const [METHOD, PATH, STATUS, IP] = [
   new KeyList(KEYS.method),
   new KeyList(KEYS.path),
@@ -31,6 +35,12 @@ export function levelOfStatus(status: unknown): Level | undefined {
   const code = Number(status);
   if (!(code < 600) || (code > 0 && code < 100) || status === '') return undefined;
   return code >= 500 || code < 100 ? 'error' : code >= 400 ? 'warn' : 'info';
+}
+
+/** A request's level: the one that its logger states, or else its status's. A 5xx is an error whatever is stated. */
+export function levelWithStatus(stated: Level | undefined, status: unknown): Level | undefined {
+  const implied = status == null ? undefined : levelOfStatus(status);
+  return !stated || (Number(status) >= 500 && implied && stated !== 'fatal') ? implied : stated;
 }
 
 /** Whether a part of a path is an id. A version such as `v2`, or a name such as `oauth2`, is not. */
@@ -57,13 +67,40 @@ export function statusIn(fields: Fields): string | undefined {
 
 /** The request that a record describes, under the keys that web servers and their loggers use. */
 export function requestIn(fields: Fields): HttpRequest | undefined {
-  const line = REQUEST_LINE.exec(asText(fields.request) ?? '');
+  const line = typeof fields.request === 'string' ? REQUEST_LINE.exec(fields.request) : null;
   const target = line?.[2] ?? PATH.find(fields, asText);
   if (!target) return undefined;
   const path = target.replace(/^\w+:\/\/[^/]*/, '').replace(/\?.*/s, '') || '/';
   const [method, status] = [line?.[1] ?? METHOD.find(fields, asText), statusIn(fields)];
   if (!method && !path.startsWith('/')) return undefined;
   return { method, path, status, ip: IP.find(fields, asText)?.split(',')[0] };
+}
+
+/** The request that a message tells of, such as `GET /cart 200 12ms`. */
+export function requestInWords(message: string): HttpRequest | undefined {
+  const [, method, path, status] = IN_WORDS.exec(message.slice(0, 8000)) ?? [];
+  return path ? { method, path, status, ip: undefined } : undefined;
+}
+
+/**
+ * A head with the outcome of the request that it tells of. Many loggers write every request at info with the same
+ * words, so an outage would look like any other hour.
+ */
+export function withOutcome(head: Head): Head {
+  const { level, message, fields } = head;
+  if (severity(level) >= severity('error')) return head;
+  const recorded = fields && Number(statusIn(fields)) >= 400 ? requestIn(fields) : undefined;
+  const written =
+    !recorded && SERVER_ERROR.test(message)
+      ? (requestInWords(message) ?? (message.includes('status') ? requestIn(parsePairs(message)) : undefined))
+      : undefined;
+  if (!recorded && !(Number(written?.status) >= 500)) return head;
+  const request = (recorded ?? written) as HttpRequest;
+  return {
+    ...head,
+    level: levelWithStatus(level, request.status),
+    failure: `${recorded ? `${message.slice(0, 200)} ` : ''}${requestMessage(request)}`,
+  };
 }
 
 /** What stands in for the message of a request. */
@@ -75,10 +112,12 @@ export function requestMessage({ method, path, status }: Omit<HttpRequest, 'ip'>
 export function headOfAccess(line: string, calendar: Calendar): Head | undefined {
   const found = line.includes(' "') ? ACCESS.exec(line) : null;
   if (!found) return undefined;
-  const [, ip, proxies, user, time = '', request = '', status = '', bytes, referer, agent, rest = ''] = found;
+  const [, vhost, ip, proxies, user, time = '', request = '', status = '', bytes, referer, agent, rest = ''] =
+    found;
   const [method, target = ''] = request.split(' ');
   const path = target.split('?')[0] ?? '';
   const fields: Fields = { ip, user, method, path, status, bytes, referer, agent };
+  if (vhost) fields.vhost = vhost;
   if (proxies) fields.forwarded_for = ip + proxies;
   if (rest)
     Object.assign(fields, { request_time: / "?(\d+\.\d+)(?:[ "]|$)/.exec(rest)?.[1] }, parsePairs(rest));

@@ -1,5 +1,6 @@
 import { firstLineOf } from '../bytes/text.ts';
-import { bodyOf, fieldsOf } from './fields.ts';
+import { bodyOf } from './body.ts';
+import { fieldsOf } from './fields.ts';
 import { isRecord, KeyList, lookUp } from './keys.ts';
 import { severity } from './levels.ts';
 import type { Fields, LogEntry } from './model.ts';
@@ -175,7 +176,8 @@ function causeBelow(entry: LogEntry): Cause | undefined {
   const text = message.includes('\n') ? message : bodyOf(entry);
   const second = text.indexOf('\n') + 1;
   // The further lines of a pretty-printed record are its members.
-  if (text !== message && entry.dialect.framing) return undefined;
+  if (text !== message && (entry.dialect.framing || (fields && text.trimEnd().endsWith('}'))))
+    return undefined;
   return second > 0 || (!fields && text.includes('[object] (')) ? causeInStack(text, second) : undefined;
 }
 

@@ -1,5 +1,7 @@
 import { basename } from 'node:path';
+import { withPlainSpaces } from '../bytes/text.ts';
 import type { LogFile } from '../sources/source.ts';
+import { learnColumns } from './columns.ts';
 import { envelopeOf, timeOfLine, unwrap } from './envelopes.ts';
 import { batchOf, LIST_START } from './framing/batches.ts';
 import { detectParagraphs } from './framing/paragraph-splitter.ts';
@@ -16,6 +18,7 @@ import { DAY, type Zone } from './zone.ts';
 type Named = Pick<LogFile, 'name' | 'modified'>;
 
 const SAMPLE_LINES = 100;
+const ZONE_KEY = /(?<![\w.])(tz|time_?zone|utc_?offset)(?=["=,;\t]|$)/i;
 const DATE =
   /\d{4}-\d\d-\d\d[T ]\d|(?<![\d/-])(\d\d?)[-/](\d\d?)[-/](?:\d{4}\b|\d\d,? [\d:.]+.?[AaPp][Mm]\b)/;
 
@@ -95,7 +98,7 @@ function layoutOf(lines: readonly string[], blank: Dialect): TextLayout | undefi
     layout,
     fits: new Set(few.filter((line) => layout.pattern.test(line))),
   })).sort((a, b) => b.fits.size - a.fits.size);
-  if (!best || best.fits.size === 0) return undefined;
+  if (!best || best.fits.size === 0) return learnColumns(lines, blank);
   const others = new Set(heads.filter((line) => !best.fits.has(line) && !best.layout.continues?.test(line)));
   return best.fits.size >= others.size ? best.layout : undefined;
 }
@@ -190,9 +193,20 @@ function numericDates(lines: readonly string[]): (readonly [number, number])[] {
   });
 }
 
+/**
+ * The key that names the zone of each record's time. A `timezone` that only some records have is more likely a user's
+ * or a job's, so it must be in a table's header, or come about as often as a time does.
+ */
+function zoneKeyIn(lines: readonly string[]): string | undefined {
+  const keys = lines.flatMap((line) => ZONE_KEY.exec(line.slice(0, 4000))?.[1] ?? []);
+  const timed = lines.filter((line) => /\d:\d\d:\d\d/.test(line)).length;
+  const inHeader = ZONE_KEY.test(lines[0] ?? '') && !/[={]/.test(lines[0] ?? '');
+  return keys.includes('tz') ? 'tz' : inHeader || keys.length >= timed * 0.9 ? keys[0] : undefined;
+}
+
 /** Works out a file's dialect from its first lines. */
 export function detect(sample: readonly string[], file: Named, zone: Zone): Dialect {
-  const written = sample.filter((line) => line.trim() !== '');
+  const written = sample.map(withPlainSpaces).filter((line) => line.trim() !== '');
   const dates = numericDates(written);
   const blank: Dialect = {
     zone,
@@ -208,6 +222,7 @@ export function detect(sample: readonly string[], file: Named, zone: Zone): Dial
     layout: undefined,
     spelling: undefined,
     timeKey: undefined,
+    zoneKey: zoneKeyIn(written),
     stamped: false,
     levelBelow: false,
     levelled: false,

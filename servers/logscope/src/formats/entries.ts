@@ -6,8 +6,16 @@ import type { Dialect, Head, Lines, LogEntry, Visit } from './model.ts';
 import { settle } from './stamps.ts';
 
 /** The file's line number for a line of an entry's text, counting those from 0. */
-export function lineNumber(entry: Pick<LogEntry, 'line' | 'wrapped'>, index: number): number {
+export function lineNumber(
+  entry: { readonly line: number; readonly wrapped?: { readonly lines: number[] } | undefined },
+  index: number,
+): number {
   return entry.wrapped?.lines[index] ?? entry.line + index;
+}
+
+/** Whether an entry's time is only that of the one before it. */
+export function borrowsTime({ time, head, wrapped }: LogEntry): boolean {
+  return time !== undefined && head.time === undefined && wrapped?.payload.time === undefined;
 }
 
 /** The last time written in some whole lines, or `before` if they have none. */

@@ -1,23 +1,9 @@
 import { clean } from '../bytes/text.ts';
 import { parseHead } from './head.ts';
-import { type Level, levelNamed, levelOfPriority } from './levels.ts';
-import type { Dialect, Envelope, Fields, Head } from './model.ts';
+import { levelNamed, levelOfPriority } from './levels.ts';
+import type { Dialect, Envelope, Fields, Head, Payload } from './model.ts';
 import { parseObject } from './parse.ts';
 import { momentOfValue } from './stamps.ts';
-
-/** A program's line, or a part of one, out of its envelope. */
-export interface Payload {
-  readonly text: string;
-  /** The line with its prefix, where a person would search for that too. */
-  readonly prefixed?: string;
-  /** Lines of different streams interleave, and are joined only within their own. */
-  readonly stream: string;
-  /** The line goes on in the stream's next payload. */
-  readonly partial: boolean;
-  readonly time: number | undefined;
-  readonly level?: Level | undefined;
-  readonly fields: Fields;
-}
 
 const CRI = /^(\d{4}-\S+) (stdout|stderr) ([PF])(?::\S*)?(?: |$)/;
 
@@ -34,7 +20,8 @@ export function envelopeOf(line: string): Envelope | undefined {
     pod ||
     (service &&
       !levelNamed(service) &&
-      (/[-_]\d+$/.test(service) || /^(?:\{"|\[?\d{4}[-/])/.test(line.slice(prefix?.length))))
+      (/[-_]\d+$/.test(service) ||
+        /^(?:\{"|[{}]$| +(?:"|[}\]],?$)|\[?\d{4}[-/])/.test(line.slice(prefix?.length))))
   )
     return 'compose';
   const record = parseObject(line);

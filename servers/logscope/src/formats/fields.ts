@@ -1,16 +1,25 @@
 import { firstLineOf } from '../bytes/text.ts';
-import { requestIn, routeOf } from './access.ts';
+import { type HttpRequest, requestIn, requestInWords, routeOf } from './access.ts';
+import { bodyOf } from './body.ts';
 import { stampOf } from './head.ts';
 import { syslogParts } from './header.ts';
 import { fieldNames, isRecord, lookUp } from './keys.ts';
-import type { Fields, LogEntry } from './model.ts';
+import type { Fields, LogEntry, Origin } from './model.ts';
 import { parseObject, parsePairs } from './parse.ts';
+import { statementOf } from './statements.ts';
 
 const OF_A_REQUEST = ['method', 'path', 'status', 'ip', 'route'] as const;
 
-/** An entry's text as its program wrote it, without the prefix that Compose gives each line. */
-export function bodyOf({ text, wrapped }: LogEntry): string {
-  return wrapped?.body ?? text;
+/** What nginx adds to a line of its error log. */
+const NGINX_CONTEXT = /, (client|server|request|subrequest|upstream|host|referrer): (?:"([^"]*)"|([^,]*))/g;
+
+function nginxContextIn(line: string): Fields {
+  const context = Object.fromEntries(
+    line.matchAll(NGINX_CONTEXT).map(([, name, quoted, bare]) => [name, quoted ?? bare]),
+  );
+  // The upstream's address, as an access log has it, is what requests have in common.
+  const upstream = /^\w+:\/\/(unix:[^:]+|[^/]+)/.exec(context.upstream ?? '')?.[1] ?? context.upstream;
+  return { ...context, upstream, ip: context.client };
 }
 
 /** All of an entry's fields: its record's, or the pairs in its first line, with its envelope's and syslog's. */
@@ -21,7 +30,9 @@ export function fieldsOf(entry: LogEntry): Fields {
   const stamp = dialect.syslog ? stampOf(line, dialect) : undefined;
   const [host, program, pid] = (stamp && syslogParts(line, stamp)?.fields) ?? [];
   const written = (): Fields =>
-    (line.endsWith('}') ? parseObject(line.slice(line.indexOf('{'))) : undefined) ?? parsePairs(line);
+    line.includes(', client: ')
+      ? nginxContextIn(line)
+      : ((line.endsWith('}') ? parseObject(line.slice(line.indexOf('{'))) : undefined) ?? parsePairs(line));
   // A layout names the fields of a line's header, and its message may have more.
   const laidOut = dialect.layout || (wrapped && head.format === 'text');
   const own = !head.fields
@@ -29,7 +40,7 @@ export function fieldsOf(entry: LogEntry): Fields {
     : laidOut && (line.includes('=') || line.endsWith('}'))
       ? withDefined(written(), head.fields)
       : head.fields;
-  return stamp || wrapped ? { host, program, pid, ...wrapped?.fields, ...own } : own;
+  return stamp || wrapped ? { host, program, pid, ...wrapped?.payload.fields, ...own } : own;
 }
 
 function withDefined(fields: Fields, more: Fields): Fields {
@@ -37,29 +48,45 @@ function withDefined(fields: Fields, more: Fields): Fields {
   return fields;
 }
 
+function requestOf({ head }: LogEntry, fields: Fields): HttpRequest | undefined {
+  return requestIn(fields) ?? requestInWords(head.message);
+}
+
 /** The fields that an entry has under their plain names, whatever its own keys for them are. */
 function derived(entry: LogEntry, fields: Fields, name: string): string | undefined {
   if (name === 'msg' || name === 'message') return entry.head.message;
+  if (name === 'statement') return statementOf(entry, fields);
   const part = OF_A_REQUEST.find((known) => known === name);
-  const request = part && requestIn(fields);
+  const request = part && requestOf(entry, fields);
   return request && (part === 'route' ? routeOf(request.path) : request[part]);
 }
 
-/** A field as text. Dots reach into nested objects, and every entry has `app`, `level` and `message`. */
-export function fieldValue(entry: LogEntry, fields: Fields, app: string, name: string): string | undefined {
+/**
+ * A field as text. Dots reach into nested objects, and every entry has `app`, `file`, `level` and `message`. A null is
+ * no value, as in a cluster.
+ */
+export function fieldValue(
+  entry: LogEntry,
+  fields: Fields,
+  origin: Origin,
+  name: string,
+): string | undefined {
   if (name === 'level') return entry.level;
   const value = lookUp(fields, name);
-  if (value === undefined) return name === 'app' ? app : derived(entry, fields, name);
+  if (value === undefined || value === null)
+    return name === 'app' ? origin.app : name === 'file' ? origin.name : derived(entry, fields, name);
   return isRecord(value) ? JSON.stringify(value) : String(value);
 }
 
 /** The names of an entry's fields. */
 export function namesOf(entry: LogEntry): string[] {
   const fields = fieldsOf(entry);
-  const request = requestIn(fields);
+  const request = requestOf(entry, fields);
   const plain =
     request?.status || request?.method
       ? OF_A_REQUEST.filter((name) => name === 'route' || request[name])
       : [];
-  return [...new Set([...fieldNames(fields), ...plain])];
+  return [
+    ...new Set([...fieldNames(fields), ...plain, ...(statementOf(entry, fields) ? ['statement'] : [])]),
+  ];
 }

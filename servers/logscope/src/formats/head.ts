@@ -1,4 +1,5 @@
-import { headOfAccess, levelOfStatus, requestMessage } from './access.ts';
+import { withPlainSpaces } from '../bytes/text.ts';
+import { headOfAccess, levelWithStatus, requestMessage, withOutcome } from './access.ts';
 import { readHeader, syslogParts } from './header.ts';
 import { levelOfValue } from './levels.ts';
 import type { Dialect, Head, TextLayout } from './model.ts';
@@ -73,24 +74,26 @@ function headOfText(line: string, stamp: Stamp | undefined, dialect: Dialect): H
   }
   const relayed = stamp && dialect.syslog && headOfRelayed(line, stamp, dialect);
   if (relayed) return { ...relayed, time, later };
-  return { format: 'text', time, later, level, message, fields, stampEnd: stamp?.end ?? 0 };
+  return withOutcome({ format: 'text', time, later, level, message, fields, stampEnd: stamp?.end ?? 0 });
 }
 
 function headOfLayout(line: string, layout: TextLayout, dialect: Dialect): Head | undefined {
   const groups = layout.pattern.exec(line)?.groups;
   if (!groups) return undefined;
+  if (layout.padded) for (const name in groups) groups[name] = groups[name]?.trim() as string;
   const { time: written, level: word = '', message, ...named } = groups;
   const { method, path = '-', status } = named;
   const moment = momentOfValue(written, dialect);
-  return {
+  const head: Head = {
     format: status === undefined ? 'text' : 'access',
     time: moment?.time,
     later: moment?.later,
-    level: layout.levels?.[word] ?? (status === undefined ? levelOfValue(word) : levelOfStatus(status)),
+    level: layout.levels?.[word] ?? levelWithStatus(levelOfValue(word), status),
     message: message ?? requestMessage({ method, path, status }),
     fields: named,
     units: layout.units,
   };
+  return status === undefined ? withOutcome(head) : head;
 }
 
 /** Compose and the journal put many programs in one file, so there each line has a layout of its own. */
@@ -117,7 +120,8 @@ function headInAccessLog(line: string, dialect: Dialect): Head | undefined {
  * Reads a line as the start of an entry, or gives `undefined` if it belongs to the one before.
  * This depends on no other line, which lets a search parse only around its matches.
  */
-export function parseHead(line: string, dialect: Dialect): Head | undefined {
+export function parseHead(written: string, dialect: Dialect): Head | undefined {
+  const line = written.charCodeAt(0) === 123 ? written : withPlainSpaces(written);
   const first = line.charCodeAt(0);
   if (line === '' || (!dialect.indented && (first === 32 || first === 9))) return undefined;
   if (dialect.syslog && RELAYED_TRACE.test(line)) return undefined;

@@ -89,6 +89,9 @@ export function syslogParts(
 export function readHeader(line: string, stamp: Stamp | undefined, { levelled, syslog }: Habits): Header {
   let at = stamp?.end ?? 0;
   let level: Level | undefined;
+  // `dmesg -r`, and a service that writes for the journal, give a priority and no time.
+  const alone = !stamp && line[0] === '<' ? PRIORITY.exec(line) : null;
+  if (alone) return { level: levelOfPriority(Number(alone[1])), message: line.slice(alone[0].length) };
   if (stamp && stamp.start > 0) {
     const priority = PRIORITY.exec(line);
     level = priority

@@ -1,3 +1,5 @@
+import { withPlainSpaces } from '../bytes/text.ts';
+
 /** The levels, least severe first. */
 export const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'] as const;
 
@@ -65,7 +67,9 @@ export function levelOfValue(value: unknown, key = 'level'): Level | undefined {
   if (named) return named;
   if (/^\d+$/.test(value)) return levelOfNumber(Number(value), key);
   // Layouts pad a level to a width. Go's slog writes ERROR+2, and OpenTelemetry SEVERITY_NUMBER_ERROR2.
-  const bare = value.trim().replace(/^SEVERITY_NUMBER_|[+-]?\d+$/g, '');
+  const bare = withPlainSpaces(value)
+    .trim()
+    .replace(/^SEVERITY_NUMBER_|[+-]?\d+$/g, '');
   return levelNamed(bare) ?? (/^(?:http|success|log)$/i.test(bare) ? 'info' : undefined);
 }
 

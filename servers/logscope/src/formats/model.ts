@@ -18,6 +18,8 @@ export interface Head {
   /** For text, fields are read only when they are asked for. */
   readonly fields: Fields | undefined;
   readonly units?: Units | undefined;
+  /** The request that failed, where the entry's own level does not say so: words, a method, a path and a status. */
+  readonly failure?: string | undefined;
   /** Where the time ends in a line of text whose header no layout describes. */
   readonly stampEnd?: number | undefined;
 }
@@ -33,6 +35,8 @@ export interface TextLayout {
   readonly program?: string;
   /** Lines that have a header, but belong to the entry before. */
   readonly continues?: RegExp;
+  /** Its values may have spaces around them. */
+  readonly padded?: boolean;
   /** The message is on the line below the header. */
   readonly messageBelow?: boolean;
   readonly units?: Units;
@@ -40,6 +44,20 @@ export interface TextLayout {
 
 /** The formats that wrap another program's lines. */
 export type Envelope = 'docker' | 'cri' | 'journal' | 'compose';
+
+/** A program's line, or a part of one, out of its envelope. */
+export interface Payload {
+  readonly text: string;
+  /** The line with its prefix, where a person would search for that too. */
+  readonly prefixed?: string;
+  /** Lines of different streams interleave, and are joined only within their own. */
+  readonly stream: string;
+  /** The line goes on in the stream's next payload. */
+  readonly partial: boolean;
+  readonly time: number | undefined;
+  readonly level?: Level | undefined;
+  readonly fields: Fields;
+}
 
 /** The columns of a table. */
 export interface Columns {
@@ -67,6 +85,8 @@ export interface Dialect extends Calendar {
   readonly spelling: Spelling | undefined;
   /** The key under which its records have their time. */
   readonly timeKey: string | undefined;
+  /** The key under which its records name the zone of their time. */
+  readonly zoneKey: string | undefined;
   /** Entries start with a time, so a line without one belongs to the entry before. */
   readonly stamped: boolean;
   /** Most lines have a level, so one in lower case or after a few words is believed. */
@@ -97,8 +117,14 @@ export interface LogEntry {
   readonly time: number | undefined;
   readonly level: Level | undefined;
   readonly dialect: Dialect;
-  /** Out of an envelope: its fields, the file's line for each line of the text, and the text without prefixes. */
-  readonly wrapped?: { readonly fields: Fields; readonly lines: number[]; body?: string };
+  /** Out of an envelope: its first payload, the file's line for each line of the text, and the text without prefixes. */
+  readonly wrapped?: { readonly payload: Payload; readonly lines: number[]; body?: string | undefined };
+}
+
+/** Where an entry is: its app, and the name of its file or, in a cluster, its index and id. */
+export interface Origin {
+  readonly app: string;
+  readonly name: string;
 }
 
 /** Whole lines of a log. The bytes last until the next block is asked for. */

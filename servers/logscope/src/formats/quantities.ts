@@ -68,6 +68,14 @@ export function quantityIn(value: string): Quantity | undefined {
     : undefined;
 }
 
+/** The values that nginx lists when it tried several upstreams, as in `9.001, 0.030` or `10.0.0.1:80 : 10.0.0.2:80`. */
+export function triesIn(value: string): string[] | undefined {
+  const items = /^[\d[u-]/.test(value) ? value.split(/, | : /) : [];
+  return items.length > 1 && items.every((item) => /^(?:-|[\d.:]+|\[[\da-f:]+\]:\d+|unix:\S+)$/.test(item))
+    ? items
+    : undefined;
+}
+
 /** The unit that a field's name gives its bare numbers: `duration_ms`, `elapsedSeconds`, `request_time`. */
 export function unitByName(name: string): string | undefined {
   const last = name.slice(name.lastIndexOf('.') + 1);

@@ -1,4 +1,4 @@
-import { levelOfStatus, requestIn, requestMessage } from './access.ts';
+import { levelOfStatus, requestIn, requestMessage, withOutcome } from './access.ts';
 import { isRecord, KeyList, lookUp } from './keys.ts';
 import { type Level, levelOfValue, severity } from './levels.ts';
 import type { Dialect, Fields, Head } from './model.ts';
@@ -11,7 +11,7 @@ const TELLING_KEYS = new Set(RECORD_LAYOUTS.map(({ has }) => has[0]));
 /** What web servers write as the message of every request. */
 const ANY_REQUEST = /^(?:handled request|)$/;
 
-type Context = Calendar & Partial<Pick<Dialect, 'timeKey'>>;
+type Context = Calendar & Partial<Pick<Dialect, 'timeKey' | 'zoneKey'>>;
 
 /** The program that wrote a record, if it has a layout of its own. */
 export function layoutOf(fields: Fields): RecordLayout | undefined {
@@ -36,6 +36,12 @@ function ownTime(fields: Fields, line: string, key: string): unknown {
     return lookUp(fields, key);
   const [, text, number] = /^\s*(?:"([^"]*)"|([\d.]+))/.exec(line.slice(first + quoted.length)) ?? [];
   return text ?? number ?? lookUp(fields, key);
+}
+
+/** A context in which a time with no zone is read in the one that its record names. */
+function inOwnZone(fields: Fields, context: Context): Context {
+  const name = fields[context.zoneKey ?? 'tz'];
+  return typeof name === 'string' && name !== '' ? { ...context, ownZone: name } : context;
 }
 
 function momentIn(
@@ -78,7 +84,7 @@ export function headOfRecord(
   context: Context,
 ): Head {
   const layout = layoutOf(fields);
-  const moment = momentIn(fields, line, layout, context);
+  const moment = momentIn(fields, line, layout, inOwnZone(fields, context));
   const [time, later, units] = [moment?.time, moment?.later, layout?.units];
   const level = levelIn(fields, layout);
   const message = (layout?.message && asText(lookUp(fields, layout.message))) || MESSAGE.find(fields, asText);
@@ -88,14 +94,15 @@ export function headOfRecord(
   if (request?.status !== undefined) {
     const byStatus = levelOfStatus(request.status);
     const worse = level && severity(level) > severity(byStatus) ? level : byStatus;
-    return ANY_REQUEST.test(message ?? '')
-      ? { format: 'access', time, later, level: worse, message: requestMessage(request), fields, units }
-      : { format, time, later, level: worse, message: message ?? line, fields, units };
+    if (ANY_REQUEST.test(message ?? ''))
+      return { format: 'access', time, later, level: worse, message: requestMessage(request), fields, units };
+    const head = withOutcome({ format, time, later, level, message: message ?? line, fields, units });
+    return { ...head, level: worse };
   }
   // A cloud's export holds the program's own record as its message.
   const inner =
     message !== undefined && message.length < line.length ? parseObject(message.trim()) : undefined;
-  if (!inner) return { format, time, later, level, message: message ?? line, fields, units };
+  if (!inner) return withOutcome({ format, time, later, level, message: message ?? line, fields, units });
   const own = headOfRecord(format, inner, message ?? '', { ...context, timeKey: undefined });
   return {
     ...own,

@@ -11,6 +11,11 @@ export function isLineBased({ envelope, framing }: Dialect): boolean {
   return !envelope && !framing;
 }
 
+/** Whether a file's times show only once its lines are put together, as those of a table or of pretty JSON do. */
+export function hasHiddenTimes({ envelope, framing, firstTime }: Dialect): boolean {
+  return framing !== undefined || (envelope !== undefined && firstTime === undefined);
+}
+
 /** What turns the blocks of a file in this dialect into entries. */
 export function splitterFor(
   dialect: Dialect,

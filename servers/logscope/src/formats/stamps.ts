@@ -18,6 +18,8 @@ export interface Calendar {
   readonly dayFirst: boolean;
   /** The day of a time that has no date, as its midnight in UTC. */
   readonly day?: number | undefined;
+  /** The zone that the entry being read names apart from its time, such as `+0800` or `Asia/Tokyo`. */
+  readonly ownZone?: string | undefined;
   readonly assumed?: Assumptions | undefined;
 }
 
@@ -76,6 +78,7 @@ export const SPELLINGS: readonly Spelling[] = [
 const CLOCK_ALONE = new RegExp(
   String.raw`^(?:\[?[A-Za-z]{1,8}\]? +)?[[(<]?(?<all>(?=\d\d?:\d\d)${CLOCK}${ZONE})(?![\d:])`,
 );
+const OFFSET_ALONE = /^(?:GMT|UTC)?([+-]\d\d?(?::?\d\d)?)$/;
 const MAY_BE_ZONE = new RegExp(
   String.raw` (?:[+-]\d|[AaPp]\.?[Mm]\b|\(?(?:${ZONE_NAME}|${UNSURE_ZONE})\b)`,
   'y',
@@ -132,7 +135,10 @@ function wallOf(parts: Record<string, string | undefined>, calendar: Calendar): 
 }
 
 function momentOf(parts: Record<string, string | undefined>, calendar: Calendar): Moment | undefined {
-  const { epoch, offset, zone } = parts;
+  const { epoch } = parts;
+  const own = parts.offset || parts.zone ? undefined : calendar.ownZone?.trim().slice(0, 40);
+  const offset = parts.offset ?? (own && OFFSET_ALONE.exec(own)?.[1]);
+  const zone = parts.zone ?? own;
   const wall = epoch ? (fromEpoch(Number(epoch)) ?? Number.NaN) : wallOf(parts, calendar);
   if (Number.isNaN(wall)) return undefined;
   if (epoch) return { time: wall };
@@ -205,7 +211,7 @@ export function plainIso(line: string, calendar: Calendar): Stamp | undefined {
   if (Number.isNaN(wall)) return undefined;
   if (line[end] === 'Z') return { time: wall, later: undefined, start: 0, end: end + 1 };
   MAY_BE_ZONE.lastIndex = end;
-  if (line[end] !== ' ' || MAY_BE_ZONE.test(line)) return undefined;
+  if (line[end] !== ' ' || calendar.ownZone || MAY_BE_ZONE.test(line)) return undefined;
   return { time: calendar.zone.instant(wall), later: calendar.zone.secondInstant(wall), start: 0, end };
 }
 

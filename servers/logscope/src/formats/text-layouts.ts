@@ -186,6 +186,12 @@ export const TEXT_LAYOUTS: readonly TextLayout[] = [
     ),
   },
   {
+    name: 'dmesg',
+    pattern: line(
+      String.raw`^(?<facility>kern|user|mail|daemon|auth|syslog|lpr|news|uucp|cron|authpriv|ftp|local\d) *:(?<level>emerg|alert|crit|err|warn|notice|info|debug) *: (?:\[ *(?<uptime>\d+\.\d+)[^\]]{0,30}\] |\[?(?<time>\w{3} \w{3} [ \d]\d [\d:]{8} \d{4}|${ZONED})\]? )?(?<message>.*)`,
+    ),
+  },
+  {
     name: 'dpkg',
     pattern: line(
       String.raw`^(?<time>${ISO}) (?<message>(?<action>startup(?= (?:archives|packages) )|(?:status [a-z-]+|install|upgrade|configure|trigproc|remove|purge|disappear)(?= (?<package>[^\s:]+):\w+ \S+)).*)`,

@@ -1,8 +1,9 @@
 import { eachLine } from '../bytes/text.ts';
-import { type Payload, unwrap } from './envelopes.ts';
+import { bodyOf } from './body.ts';
+import { unwrap } from './envelopes.ts';
 import { bareHead, isComment, parseHead } from './head.ts';
 import { severity } from './levels.ts';
-import type { Dialect, Head, Lines, LogEntry, Splitter, Visit } from './model.ts';
+import type { Dialect, Head, Lines, LogEntry, Payload, Splitter, Visit } from './model.ts';
 import { settle } from './stamps.ts';
 
 /** How many lines of the file an entry may reach over while other streams write, and how long it may grow. */
@@ -21,7 +22,7 @@ export function wrappedEntry(
   dialect: Dialect,
   before?: number,
 ): LogEntry {
-  const { time, level, fields, prefixed } = payload;
+  const { time, level, prefixed } = payload;
   return {
     line,
     text: prefixed ?? text,
@@ -30,8 +31,20 @@ export function wrappedEntry(
     // The journal files all of a service's output under info, whatever the line itself says.
     level: level && severity(level) > severity('info') ? level : (head.level ?? level),
     dialect,
-    wrapped: { fields, lines: text.split('\n').map(() => line), ...(prefixed && { body: text }) },
+    wrapped: { payload, lines: text.split('\n').map(() => line), body: prefixed && text },
   };
+}
+
+/** An entry whose lines turn out to be one pretty-printed record, read as that record. */
+function asRecord(entry: LogEntry): LogEntry {
+  const { head, dialect, line } = entry;
+  const body = bodyOf(entry);
+  const payload =
+    !head.fields && body.startsWith('{') && body.includes('\n') ? entry.wrapped?.payload : undefined;
+  const own = payload && parseHead(body, dialect);
+  if (!payload || !own?.fields) return entry;
+  const { time, level } = wrappedEntry({ payload, text: '', line }, own, dialect, entry.time);
+  return { ...entry, head: own, time, level };
 }
 
 /** Joins split lines and stack traces out of their envelopes, each within its own stream. */
@@ -106,6 +119,6 @@ export class Unwrapper implements Splitter {
     for (const { line } of [...this.#open.values(), ...this.#partial.values()]) limit = Math.min(limit, line);
     const waiting = this.#waiting.sort((a, b) => a.line - b.line);
     this.#waiting = waiting.filter(({ line }) => line >= limit);
-    for (const entry of waiting) if (entry.line < limit) this.#visit(entry);
+    for (const entry of waiting) if (entry.line < limit) this.#visit(asRecord(entry));
   }
 }

@@ -102,6 +102,7 @@ function regionNamed(name: string): Zone | undefined {
 /** What a name stands for, to a reader in `home`: an offset in milliseconds, a zone, or nothing certain. */
 export function zoneNamed(name: string, home: Zone): number | Zone | undefined {
   if (name.includes('/')) return regionNamed(name);
-  const hours = BY_PLACE[name]?.find(([places]) => places.test(home.name))?.[1] ?? HOURS.get(name);
+  const meanings = Object.hasOwn(BY_PLACE, name) ? BY_PLACE[name] : undefined;
+  const hours = meanings?.find(([places]) => places.test(home.name))?.[1] ?? HOURS.get(name);
   return hours === undefined ? undefined : hours * HOUR;
 }

@@ -7,7 +7,7 @@ import { isStored, readStored, removeStored, writeStored } from './folder.ts';
 import { hashOf, pack, SEGMENT_NUMBERS, type Segment, unpack } from './segment.ts';
 
 /** Raise this when the stored form changes, or the way that any line is read. */
-const REVISION = 2;
+const REVISION = 3;
 /** The checksum, the signature, the file's size, mtime and ctime, whether it had settled, and the year's anchor. */
 const HEADER_NUMBERS = 7;
 /** A file written to this recently may change again without its times showing it. */

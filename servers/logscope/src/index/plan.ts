@@ -53,7 +53,9 @@ function verdictOn(segment: Segment, selection: Selection): Verdict {
   if (least !== undefined && totalOf(segment, selection) + (levels[LEVELS.length] ?? 0) + stacks === 0)
     return 'skip';
   // Which of the entries left out have no time, or are below the level, is not recorded.
-  const unclear = least !== undefined && (untimed > 0 || (stacks > 0 && least <= LEVELS.indexOf('info')));
+  const unclear =
+    least !== undefined &&
+    (untimed > 0 || (timed && segment.borrowed > 0) || (stacks > 0 && least <= LEVELS.indexOf('info')));
   return readsText || unclear || first < since || last > until ? 'read' : 'count';
 }
 
@@ -81,4 +83,19 @@ export function tallyOf(segment: Segment, selection: Selection): Tally {
     else exact = false;
   }
   return { total: totalOf(segment, selection), levels, untimed, first, last, exact };
+}
+
+/** How many of the entries of a segment whose verdict is `count` the filter cannot judge, for each reason that some have. */
+export function doubtsIn(
+  { levels = [], stacks, borrowed }: Segment,
+  { since, until, least }: Selection,
+): (readonly ['level' | 'stack' | 'borrowed', number])[] {
+  const doubts =
+    least === undefined
+      ? ([['borrowed', Number.isFinite(since) || Number.isFinite(until) ? borrowed : 0]] as const)
+      : ([
+          ['level', levels[LEVELS.length] ?? 0],
+          ['stack', stacks],
+        ] as const);
+  return doubts.filter(([, count]) => count > 0);
 }

@@ -1,5 +1,6 @@
 import type { Block } from '../bytes/blocks.ts';
 import { hidesStack } from '../formats/causes.ts';
+import { borrowsTime } from '../formats/entries.ts';
 import { LEVELS } from '../formats/levels.ts';
 import type { LogEntry } from '../formats/model.ts';
 import { LONGEST_WRAPPED } from '../formats/unwrapper.ts';
@@ -39,6 +40,7 @@ export class Recorder {
     const segment = this.#segments[this.#current] as Segment;
     const { time, level } = entry;
     ((segment.levels as number[])[level ? LEVELS.indexOf(level) : LEVELS.length] as number) += 1;
+    if (borrowsTime(entry)) segment.borrowed += 1;
     if (hidesStack(entry)) segment.stacks += 1;
     if (time === undefined) segment.untimed += 1;
     else {
@@ -74,12 +76,13 @@ export class Recorder {
   whole(): Segment[] {
     const [sum, ...rest] = this.all();
     if (!sum) return [];
-    for (const { first, last, levels, untimed, stacks, warns } of rest) {
+    for (const { first, last, levels, untimed, stacks, borrowed, warns } of rest) {
       sum.first = Math.min(sum.first, first);
       sum.last = Math.max(sum.last, last);
       sum.levels = sum.levels?.map((count, index) => count + (levels?.[index] ?? 0));
       sum.untimed += untimed;
       sum.stacks += stacks;
+      sum.borrowed += borrowed;
       sum.warns ||= warns;
     }
     return [{ ...sum, timeAfter: this.#block?.timeAfter }];

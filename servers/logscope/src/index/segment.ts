@@ -17,6 +17,8 @@ export interface Segment {
   /** Its entries with no time, and those below warn that hold a stack trace. */
   untimed: number;
   stacks: number;
+  /** Its entries whose time is that of the one before. */
+  borrowed: number;
   /** An entry reaches into it from the segment before. */
   joined: boolean;
   /** Reading it gives a warning, so it is never passed over. */
@@ -24,7 +26,7 @@ export interface Segment {
 }
 
 /** How many numbers a segment is stored as. */
-export const SEGMENT_NUMBERS: number = 11 + LEVELS.length;
+export const SEGMENT_NUMBERS: number = 12 + LEVELS.length;
 
 /** A hash that fits a double. */
 export function hashOf(bytes: Uint8Array | string): number {
@@ -44,6 +46,7 @@ export function segmentOf({ bytes, end = 0, lines, timeAfter, overlong }: Block)
     levels: undefined,
     untimed: 0,
     stacks: 0,
+    borrowed: 0,
     joined: false,
     warns: overlong,
   };
@@ -54,7 +57,19 @@ export function pack(segment: Segment, numbers: Float64Array, at: number): void 
   const { end, length, hash, lines, timeAfter = Number.NaN, first, last, untimed, stacks, levels } = segment;
   const flags = Number(segment.joined) + 2 * Number(segment.warns) + (levels ? 4 : 0);
   let place = at;
-  for (const number of [end, length, hash, lines, timeAfter, first, last, untimed, stacks, flags])
+  for (const number of [
+    end,
+    length,
+    hash,
+    lines,
+    timeAfter,
+    first,
+    last,
+    untimed,
+    stacks,
+    flags,
+    segment.borrowed,
+  ])
     numbers[place++] = number;
   for (const count of levels ?? []) numbers[place++] = count;
 }
@@ -73,10 +88,11 @@ export function unpack(numbers: Float64Array, at: number): Segment {
     last: number(6),
     levels:
       flags & 4
-        ? [number(10), number(11), number(12), number(13), number(14), number(15), number(16)]
+        ? [number(11), number(12), number(13), number(14), number(15), number(16), number(17)]
         : undefined,
     untimed: number(7),
     stacks: number(8),
+    borrowed: number(10),
     joined: (flags & 1) !== 0,
     warns: (flags & 2) !== 0,
   };

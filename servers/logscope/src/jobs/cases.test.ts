@@ -45,6 +45,10 @@ test.each([
   ['seconds.log', { where: ['rt>1s'] }, [{ line: 1 }]],
   ['seconds.log', { where: ['status>=500 and path=/checkout'] }, [{ line: 1 }]],
   ['spaced-key.log', { where: ['day shipped=mon'] }, [{ line: 1 }]],
+  ['vhost.log', { where: ['ip=203.0.113.7 and vhost=shop*'] }, [{ line: 1 }, { line: 2 }]],
+  ['retries.log', { where: ['upstream_response_time>1'] }, [{ line: 2 }, { line: 3 }]],
+  ['bad-escape.log', { where: ['status>=500'] }, [{ line: 2 }, { line: 3 }]],
+  ['dmesg.log', {}, [{ level: 'info' }, { level: 'error' }, { level: 'warn' }]],
   ['level.log', { level: 'error' }, [{ line: 3 }]],
   ['level.log', { keyword: 'error' }, [{ line: 1 }, { line: 2 }, { line: 3 }]],
 ])('%s with %j', async (name, filter, hits) => {
@@ -107,6 +111,7 @@ test.each([
   ['w3c.log', 'Asia/Tokyo', '10:00 info, 10:01 error'],
   ['postgres.log', 'UTC', '10:00 debug, 10:00 info, 10:00 error'],
   ['nginx-json.log', 'UTC', '14:03 info, 14:03 error'],
+  ['firewall.log', 'UTC', '10:00 info, 10:05 warn'],
   ['otel.log', 'UTC', '10:00 info, 10:01 warn, 10:02 error'],
   ['small-levels.log', 'UTC', '10:00 debug, 10:01 info, 10:02 warn, 10:03 error'],
 ])('the entries of %s in %s', async (name, timezone, expected) => {
@@ -128,6 +133,13 @@ test.each([
     ],
   ],
   [
+    'request-status.log',
+    [
+      ['request completed GET /checkout 500', 'new'],
+      ['request completed', undefined],
+    ],
+  ],
+  [
     'gone.log',
     [
       ['db down', undefined],
@@ -138,4 +150,12 @@ test.each([
   using logs = sample(name);
   const { patterns } = await logs.summarize({ date: '2026-12-25', since: '14:03', baseline: '3m' });
   expect(patterns.map(({ template, change }) => [template, change])).toEqual(expected);
+});
+
+test('SQL that starts on the next line is a part of the pattern', async () => {
+  using logs = sample('next-line-sql.log');
+  expect((await logs.summarize()).patterns.map(({ template, count }) => [template, count]).sort()).toEqual([
+    ['duration: <*>  statement: DELETE FROM carts WHERE id = ?', 2],
+    ['duration: <*>  statement: SELECT * FROM orders WHERE id = ?', 2],
+  ]);
 });

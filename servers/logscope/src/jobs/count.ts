@@ -58,7 +58,7 @@ async function gather(scan: Scan, counts: Counts, matchers: readonly Matcher[]):
   for (const [index, matcher] of matchers.entries()) {
     const period = index === 0 ? 0 : 1;
     for (const name of field ? [field, ...by] : by) matcher.fields.expect(name);
-    await scan.matches(matcher, (entry, { app }) => counts.add(entry, app, matcher.fields, period), {
+    await scan.matches(matcher, (entry, file) => counts.add(entry, file, matcher.fields, period), {
       counter: counts.counter,
     });
     await eachCluster(scan, scan.clusters, (source) => countCluster(source, matcher, counts, period));

@@ -8,7 +8,7 @@ import { Counts } from '../counts/counts.ts';
 import { namesOf } from '../formats/fields.ts';
 import type { LogEntry } from '../formats/model.ts';
 import { layoutOf } from '../formats/records.ts';
-import { splitterFor } from '../formats/splitters.ts';
+import { hasHiddenTimes, splitterFor } from '../formats/splitters.ts';
 import { iso } from '../formats/zone.ts';
 import { type Filter, Matcher } from '../query/filter.ts';
 import { type Coverage, type JobContext, Scan } from '../query/scan.ts';
@@ -86,7 +86,7 @@ async function lookAt(scan: Scan, file: LogFile, found: Overview): Promise<void>
     }
     found.formats.add(dialect.format);
     found.cover(dialect.firstTime, timeAfter);
-    [sampled, framed] = [true, dialect.framing !== undefined];
+    [sampled, framed] = [true, hasHiddenTimes(dialect)];
     return !framed;
   };
   await scan.blocks(file, visit, { endsOnly: true });

@@ -1,5 +1,5 @@
-import { firstLineOf } from '../bytes/text.ts';
-import { bodyOf } from '../formats/fields.ts';
+import { firstLineOf, withPlainSpaces } from '../bytes/text.ts';
+import { bodyOf } from '../formats/body.ts';
 import { parseHead } from '../formats/head.ts';
 import type { Dialect, LogEntry } from '../formats/model.ts';
 
@@ -206,7 +206,7 @@ export function messageOf(entry: LogEntry): string {
   if (!learned.has(dialect.sample)) learned.set(dialect.sample, learn(dialect));
   const header = learned.get(dialect.sample);
   if (!header) return head.message;
-  const rest = firstLineOf(bodyOf(entry)).slice(head.stampEnd);
+  const rest = withPlainSpaces(firstLineOf(bodyOf(entry)).slice(head.stampEnd));
   const message = rest.slice(header.exec(rest.slice(0, MOST.characters))?.[0].length ?? 0);
   return message !== '' && message.length < head.message.length ? message : head.message;
 }

@@ -169,5 +169,5 @@ test('errors that are named on the line itself are never merged', async () => {
 
 test('an id of another form is refused with the way to get one', async () => {
   using logs = logFolder({ 'app/a.log': ['a'] });
-  await expect(logs.search({ pattern: 'p23lus17vpu' })).rejects.toThrow('call summarize_logs');
+  await expect(logs.search({ pattern: 'p23lus17vpu' })).rejects.toThrow('an id from summarize_logs');
 });

@@ -1,6 +1,7 @@
 import { type Cause, causeOf, withoutCause } from '../formats/causes.ts';
 import { LEVELS, type Level, severity } from '../formats/levels.ts';
 import type { LogEntry } from '../formats/model.ts';
+import { withWholeStatement } from '../formats/statements.ts';
 import { messageOf } from './learned-header.ts';
 
 /** Only this much of a message decides its pattern, and this much of its cause's. */
@@ -43,20 +44,18 @@ const UNITS = hashes('B KB MB GB TB kB KiB MiB GiB bytes ns us ms s sec');
 export interface Gist {
   readonly level: Level | undefined;
   readonly message: string;
-  /** The message is a method, a path and a status. */
+  /** The message ends with a method, a path and a status. */
   readonly request: boolean;
   readonly cause?: Cause | undefined;
 }
 
 /** An entry's level, its message without the header, and its cause. */
 export function gistOf(entry: LogEntry): Gist {
-  const [message, cause] = [messageOf(entry), causeOf(entry)];
-  return {
-    level: entry.level,
-    message: cause ? withoutCause(message) : message,
-    request: entry.head.format === 'access',
-    cause,
-  };
+  const { level, head } = entry;
+  const cause = causeOf(entry);
+  if (head.failure) return { level, message: head.failure, request: true, cause };
+  const message = cause ? withoutCause(messageOf(entry)) : withWholeStatement(messageOf(entry), entry);
+  return { level, message, request: head.format === 'access', cause };
 }
 
 /**

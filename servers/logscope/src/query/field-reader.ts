@@ -1,6 +1,6 @@
 import { detach } from '../bytes/text.ts';
 import { fieldsOf, fieldValue, namesOf } from '../formats/fields.ts';
-import type { Fields, LogEntry } from '../formats/model.ts';
+import type { Fields, LogEntry, Origin } from '../formats/model.ts';
 
 /** Names to suggest are taken from this many entries, and then from one in as many. */
 const SAMPLED = 200;
@@ -73,9 +73,9 @@ export class FieldReader {
   }
 
   /** An entry's field as text. */
-  value(entry: LogEntry, app: string, name: string): string | undefined {
-    if (entry !== this.#entry) this.#turnTo(entry, app);
-    return this.groups?.[name] ?? fieldValue(entry, this.#fields, app, name);
+  value(entry: LogEntry, origin: Origin, name: string): string | undefined {
+    if (entry !== this.#entry) this.#turnTo(entry, origin);
+    return this.groups?.[name] ?? fieldValue(entry, this.#fields, origin, name);
   }
 
   /** Adds what was learned elsewhere: on another thread, or from a cluster. */
@@ -116,12 +116,12 @@ export class FieldReader {
     });
   }
 
-  #turnTo(entry: LogEntry, app: string): void {
+  #turnTo(entry: LogEntry, origin: Origin): void {
     this.#entry = entry;
     this.#fields = fieldsOf(entry);
     const { missing, names } = this.account;
     if (missing.size === 0) return;
-    for (const name of missing) if (this.value(entry, app, name) !== undefined) missing.delete(name);
+    for (const name of missing) if (this.value(entry, origin, name) !== undefined) missing.delete(name);
     const turn = this.account.looked++;
     if (turn >= SAMPLED && turn % SAMPLED !== 0) return;
     for (const name of [...Object.keys(this.groups ?? {}), ...namesOf(entry)])

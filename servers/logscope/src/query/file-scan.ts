@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs';
 import type { Block, Part, Reading } from '../bytes/blocks.ts';
 import { candidateEntries } from '../formats/entries.ts';
-import { LEVELS } from '../formats/levels.ts';
 import type { Dialect, LogEntry, Splitter, Visit } from '../formats/model.ts';
-import { isLineBased, splitterFor } from '../formats/splitters.ts';
+import { hasHiddenTimes, isLineBased, splitterFor } from '../formats/splitters.ts';
 import { FileIndex, type IndexSizes } from '../index/file-index.ts';
-import { type Counter, plan, type Selection, tallyOf, totalOf } from '../index/plan.ts';
+import { type Counter, doubtsIn, plan, type Selection, tallyOf, totalOf } from '../index/plan.ts';
 import { Recorder } from '../index/recorder.ts';
 import type { Segment } from '../index/segment.ts';
 import { Survey } from '../index/survey.ts';
@@ -122,6 +121,7 @@ export class FileScan {
       index.seekable &&
       isLineBased(dialect) &&
       !dialect.indented &&
+      !dialect.zoneKey &&
       dialect.firstTime !== undefined
     )
       await this.#survey(indexed);
@@ -184,11 +184,11 @@ export class FileScan {
     }
     if (first <= last && selection.least === undefined) query.counter?.expect?.(first, last);
     const counted = (segment: Segment): boolean => {
-      const tally = tallyOf(segment, selection);
+      const [tally, { gaps }] = [tallyOf(segment, selection), query.matcher];
+      const doubts = doubtsIn(segment, selection);
+      if (doubts.some(([doubt]) => !gaps.hasExample(doubt))) return false;
       if (tally.total > 0 && !query.counter?.take(tally, following)) return false;
-      if (selection.least === undefined) return true;
-      query.matcher.undecided.level += segment.levels?.[LEVELS.length] ?? 0;
-      query.matcher.undecided.stack += segment.stacks;
+      for (const [doubt, count] of doubts) gaps.absorb(doubt, { count });
       return true;
     };
 
@@ -213,7 +213,7 @@ export class FileScan {
       [at, firstLine] = [end, firstLine + linesIn(run)];
     }
     const [whole] = segments;
-    if (whole && indexed.dialect.framing) this.#job.cover(whole.first, whole.last);
+    if (hasHiddenTimes(indexed.dialect)) for (const { first, last } of segments) this.#job.cover(first, last);
     else if (!index.seekable) this.#job.endsAt(whole?.timeAfter);
     if ((index.seekable || !whole) && !query.enough?.()) {
       const recorder = records ? new Recorder() : undefined;
@@ -241,7 +241,7 @@ export class FileScan {
     const take = (entry: LogEntry): void => {
       recorder?.count(entry);
       // The blocks of such a file do not know their own times.
-      if (entry.dialect.framing && entry.time !== undefined) this.#job.cover(entry.time, entry.time);
+      if (hasHiddenTimes(entry.dialect) && entry.time !== undefined) this.#job.cover(entry.time, entry.time);
       visit(entry);
     };
     const parse = (block: Block): boolean => {

@@ -1,19 +1,22 @@
 import { isAscii } from 'node:buffer';
-import { formatCount, ToolError } from '@askfirst/core';
+import { ToolError } from '@askfirst/core';
 import { countBreaks, decode } from '../bytes/text.ts';
 import { hidesStack } from '../formats/causes.ts';
+import { borrowsTime } from '../formats/entries.ts';
 import { type Level, severity } from '../formats/levels.ts';
-import type { LogEntry } from '../formats/model.ts';
+import type { LogEntry, Origin } from '../formats/model.ts';
 import type { Zone } from '../formats/zone.ts';
 import type { Selection } from '../index/plan.ts';
 import { patternTest } from '../patterns/ids.ts';
-import { dayOf, type LogFile } from '../sources/source.ts';
+import type { Excerpts } from '../show/excerpt.ts';
+import { dayOf } from '../sources/source.ts';
 import { FieldReader } from './field-reader.ts';
+import { type Doubt, Gaps } from './gaps.ts';
 import { type GuardedRegex, guardedRegex } from './guarded-regex.ts';
 import { literal, needleOf, needsUnicode, unescaped } from './keyword.ts';
 import { dayPeriod, type Period, statedPeriod, type Times } from './period.ts';
 import { requiredWords } from './required-words.ts';
-import { compile } from './where.ts';
+import { compile, type Verdict } from './where.ts';
 import { type Condition, doubtsAbout, parseCondition } from './where-syntax.ts';
 
 /** What every tool selects entries by. */
@@ -27,17 +30,9 @@ export interface Filter extends Times {
   readonly pattern?: string | undefined;
 }
 
-/** Entries that fitted all else, but lack what the filter asks about. */
-export interface Undecided {
-  time: number;
-  level: number;
-  /** Below the level, but with a stack trace, which a crash may have printed with no header of its own. */
-  stack: number;
-  /** With a number whose unit is not known, or a value of another kind than `where` asks for. */
-  uncompared: number;
-}
+type Test = (entry: LogEntry) => boolean;
 
-type Test = (entry: LogEntry, app: string) => boolean;
+const HOLDS: Verdict = { truth: true };
 
 function findLiteral(regex: RegExp, text: string): number {
   const index = text.search(regex);
@@ -54,10 +49,11 @@ export class Matcher implements Disposable {
   readonly fields = new FieldReader();
   /** The period that `since`, `until` and `date` leave. */
   readonly period: Period;
-  readonly undecided: Undecided = { time: 0, level: 0, stack: 0, uncompared: 0 };
+  readonly gaps = new Gaps();
   readonly #stated: Period;
   readonly #keyword: RegExp | undefined;
   readonly #tests: Test[] = [];
+  #where: ReturnType<typeof compile> | undefined;
   #regex: GuardedRegex | undefined;
 
   private constructor(filter: Filter, zone: Zone, now: number) {
@@ -79,7 +75,7 @@ export class Matcher implements Disposable {
     const test = patternTest(pattern);
     if (!test)
       throw new ToolError(
-        'pattern takes an id that starts with p_: call summarize_logs for one. For text, use keyword or regex.',
+        'pattern takes an id from summarize_logs, which starts with p_. For text, use keyword or regex.',
       );
     this.#tests.push(test);
   }
@@ -87,7 +83,7 @@ export class Matcher implements Disposable {
   /** Compiles a filter, or refuses it with the reason. Durations count back from `now`. */
   static async of(filter: Filter, zone: Zone, now: number): Promise<Matcher> {
     const matcher = new Matcher(filter, zone, now);
-    const holds = matcher.condition && compile(matcher.condition, matcher.fields);
+    matcher.#where = matcher.condition && compile(matcher.condition, matcher.fields);
     if (filter.regex) {
       const regex = await guardedRegex(filter.regex);
       matcher.#regex = regex;
@@ -99,34 +95,32 @@ export class Matcher implements Disposable {
         return found !== null;
       });
     }
-    if (holds)
-      matcher.#tests.push((entry, app) => {
-        const truth = holds(entry, app);
-        if (truth === undefined) matcher.undecided.uncompared += 1;
-        return truth === true;
-      });
     return matcher;
   }
 
   /** Whether it selects by more than app and date. */
   get narrows(): boolean {
     const { since, until, level } = this.filter;
-    return Boolean(since || until || level) || this.#tests.length > 0;
+    return Boolean(since || until || level) || this.#readsText;
+  }
+
+  get #readsText(): boolean {
+    return this.#tests.length > 0 || this.#where !== undefined;
   }
 
   /** Whether a file can hold a match. One that is named for a day holds that day, and no other. */
-  admits(file: LogFile): boolean {
+  admits(file: Origin): boolean {
     return !this.filter.date || (dayOf(file) ?? this.filter.date) === this.filter.date;
   }
 
   /** What it asks of a file's times and levels. */
-  selectionFor(file: LogFile): Selection {
+  selectionFor(file: Origin): Selection {
     const least = this.filter.level ? severity(this.filter.level) : undefined;
-    return { ...(dayOf(file) ? this.#stated : this.period), least, readsText: this.#tests.length > 0 };
+    return { ...(dayOf(file) ? this.#stated : this.period), least, readsText: this.#readsText };
   }
 
   /** The test for a file's entries, or `undefined` if all of them pass. */
-  testFor(file: LogFile): ((entry: LogEntry) => boolean) | undefined {
+  testFor(file: Origin): ((entry: LogEntry) => boolean) | undefined {
     const { since, until, least, readsText } = this.selectionFor(file);
     const timed = Number.isFinite(since) || Number.isFinite(until);
     if (!timed && least === undefined && !readsText) return undefined;
@@ -135,15 +129,21 @@ export class Matcher implements Disposable {
       if (time !== undefined && (time < since || time > until)) return false;
       const below = least !== undefined && level !== undefined && severity(level) < least;
       if (below && !hidesStack(entry)) return false;
-      for (const test of this.#tests) if (!test(entry, file.app)) return false;
-      if (below) {
-        this.undecided.stack += 1;
+      for (const test of this.#tests) if (!test(entry)) return false;
+      const { truth, lacks } = this.#where?.(entry, file) ?? HOLDS;
+      if (truth === false && lacks === undefined) return false;
+      let doubt: Doubt | undefined;
+      if (!truth) doubt = truth === undefined ? 'uncompared' : `without:${lacks}`;
+      else if (below) doubt = 'stack';
+      else if (timed && time === undefined) doubt = 'time';
+      else if (least !== undefined && !level) doubt = 'level';
+      if (doubt) {
+        if (truth || !below) this.gaps.add(doubt, entry, file);
         return false;
       }
-      const lacking =
-        timed && time === undefined ? 'time' : least !== undefined && !level ? 'level' : undefined;
-      if (lacking) this.undecided[lacking] += 1;
-      return !lacking;
+      if (lacks !== undefined) this.gaps.add(`kept:${lacks}`, entry, file);
+      if (timed && borrowsTime(entry)) this.gaps.add('borrowed', entry, file);
+      return true;
     };
   }
 
@@ -168,19 +168,12 @@ export class Matcher implements Disposable {
   }
 
   /** Sentences on what it could not judge, or may have read otherwise than was meant. */
-  notes(): string[] {
-    const { stack, uncompared, ...lacking } = this.undecided;
-    const entries = (count: number): string => formatCount(count, 'entry', 'entries');
-    const notes = this.fields.notes();
-    if (uncompared > 0) notes.push(this.fields.whyUncompared(entries(uncompared)));
-    if (this.condition) notes.push(...doubtsAbout(this.condition));
-    if (stack > 0)
-      notes.push(
-        `Left out, with a stack trace under an info or debug line: ${entries(stack)}. That may be a crash: search without level.`,
-      );
-    for (const [what, count] of Object.entries(lacking))
-      if (count > 0) notes.push(`Left out for having no ${what}: ${entries(count)}.`);
-    return notes;
+  notes(excerpts: Excerpts): string[] {
+    return [
+      ...this.fields.notes(),
+      ...(this.condition ? doubtsAbout(this.condition) : []),
+      ...this.gaps.notes(excerpts, (entries) => this.fields.whyUncompared(entries)),
+    ];
   }
 
   [Symbol.dispose](): void {

@@ -1,6 +1,8 @@
+import { ODD_SPACES, withoutByteEscapes, withPlainSpaces } from '../bytes/text.ts';
+
 /** ASCII that no JSON writer escapes, so that it is in a file's bytes if it is in the text. */
 const SAFE = /[a-z\d _.:,;()[\]#@!?*%$-]+/gi;
-const UNICODE_ESCAPE = /\\(?:u([\da-fA-F]{4})|(["\\/]))/g;
+const ESCAPE = /\\(?:u([\da-fA-F]{4})|x[2-9a-fA-F][\da-fA-F](?:\\x[89abAB][\da-fA-F]){0,3}|(["\\/]))/g;
 /** Letters whose other case Unicode's simple folding does not reach. */
 const SPECIAL: Readonly<Record<string, string>> = { ß: '(?:ß|ss)', ẞ: '(?:ß|ss)', İ: '[İi]', ı: '[ıI]' };
 
@@ -8,9 +10,10 @@ function isAscii(text: string): boolean {
   return Buffer.byteLength(text) === text.length;
 }
 
-/** A regex that finds a literal in any case, in any script, with accents composed or not. */
+/** A regex that finds a literal in any case, in any script, with accents composed or not, and any kind of space. */
 export function literal(keyword: string): RegExp {
-  const quote = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+  const quote = (text: string): string =>
+    text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replaceAll(' ', `[ ${ODD_SPACES}]`);
   if (isAscii(keyword)) return new RegExp(quote(keyword), 'i');
   const forms = new Set([keyword, keyword.normalize('NFC'), keyword.normalize('NFD')]);
   const spelled = [...forms].map((form) =>
@@ -31,11 +34,11 @@ export function needsUnicode(keyword: string): boolean {
   return !isAscii(keyword.normalize('NFKD').replace(/[ßẞı]|\u0307/g, ''));
 }
 
-/** Text with its JSON escapes read, so that `caf\u00e9` is found as `café`. */
+/** Text with the escapes of JSON and of web servers read, so that `caf\u00e9` is found as `café`. */
 export function unescaped(text: string): string {
-  return text.replace(UNICODE_ESCAPE, (whole, hex: string | undefined, mark: string) => {
-    if (!hex) return mark;
-    const character = String.fromCharCode(Number.parseInt(hex, 16));
-    return character === '\n' || character.match(SAFE) ? whole : character;
+  return text.replace(ESCAPE, (whole, hex: string | undefined, mark?: string) => {
+    if (mark) return mark;
+    const character = hex ? String.fromCharCode(Number.parseInt(hex, 16)) : withoutByteEscapes(whole);
+    return character === '\n' || withPlainSpaces(character).match(SAFE) ? whole : character;
   });
 }

@@ -5,6 +5,7 @@ import type { LogEntry } from '../formats/model.ts';
 import type { Assumptions } from '../formats/stamps.ts';
 import { iso, Zone } from '../formats/zone.ts';
 import { INDEX_SIZES, type IndexSizes } from '../index/file-index.ts';
+import { Excerpts } from '../show/excerpt.ts';
 import { discover, explainAbsence } from '../sources/discover.ts';
 import { journalSince } from '../sources/journal.ts';
 import {
@@ -226,7 +227,7 @@ export class Scan {
           ? `Nothing matched. The logs read cover ${iso(first)} to ${iso(last)}.`
           : 'Nothing matched. The logs read have no times.',
       );
-    notes.push(...matcher.notes());
+    notes.push(...matcher.notes(new Excerpts(this.settings)));
     const warnings = this.#allWarnings();
     notes.push(...warnings.slice(0, MOST_NAMED));
     if (warnings.length > MOST_NAMED)

@@ -49,7 +49,8 @@ test.each([
 ])('%s', async (condition, lines) => {
   using logs = logFolder(LOG);
   const { hits, note } = await logs.search({ where: [condition] });
-  expect([hits.map(({ line }) => line), note]).toEqual([lines, undefined]);
+  expect(hits.map(({ line }) => line)).toEqual(lines);
+  expect(note ?? '').toMatch(/^$|^(?:Left out for having|Kept although they have) no \w+: /);
 });
 
 test.each([
@@ -130,18 +131,18 @@ const KINDS = {
       wait: '59m0s',
     },
     { tags: ['hotel'], due: '2026-03-04T11:00:00Z', version: '1.9.0', urt: '3', wait: '1h0m2s' },
-    { urt: '-' },
+    { urt: '-', tags: [], due: '-', version: '-', wait: '-' },
   ].map((fields) => JSON.stringify({ time: at(0), msg: 'a', ...fields })),
 };
 
 test.each([
   ['tags=hot', [1], undefined],
-  ['tags!=hot', [2], undefined],
-  ['due>2026-03-04T10:30:00Z', [2], undefined],
-  ['due>=2026-03-04 11:30', [1], undefined],
-  ['version>1.9.0', [1], undefined],
-  ['wait>1h1s', [2], undefined],
-  ['urt>1s', [2], 'a value of urt is of another kind than the one asked for: 1 entry'],
+  ['tags!=hot', [2, 3], undefined],
+  ['due>2026-03-04T10:30:00Z', [2], 'no due: 1 entry'],
+  ['due>=2026-03-04 11:30', [1], 'no due: 1 entry'],
+  ['version>1.9.0', [1], 'no version: 1 entry'],
+  ['wait>1h1s', [2], 'no wait: 1 entry'],
+  ['urt>1s', [1, 2], 'Left out for having no urt: 1 entry'],
   ['wait>1MB', [], 'a value of wait is of another kind'],
   ['due>10:30', [], 'a value of due is of another kind'],
   ['msg~a|b', [], 'For more, use regex'],

@@ -1,8 +1,8 @@
 import { isRecord } from '../formats/keys.ts';
 import { levelNamed, severity } from '../formats/levels.ts';
-import type { LogEntry } from '../formats/model.ts';
+import type { LogEntry, Origin } from '../formats/model.ts';
 import { parseObject } from '../formats/parse.ts';
-import { convert, quantityIn, unitByName, unitOf } from '../formats/quantities.ts';
+import { convert, quantityIn, triesIn, unitByName, unitOf } from '../formats/quantities.ts';
 import type { FieldReader } from './field-reader.ts';
 import { type Comparison, type Condition, refusal, type Value } from './where-syntax.ts';
 
@@ -106,6 +106,18 @@ function testOfOne(operator: string, wanted: Value, field: string): ValueTest {
   const holds = HOLDS[operator] as (order: number) => boolean;
   const level = field === 'level' ? levelNamed(wanted.text) : undefined;
   if (level) return (value) => holds(severity(levelNamed(value)) - severity(level));
+  // A route that a count put together from many addresses selects them all.
+  if (field === 'route' && operator === '=' && lower.includes('<*>')) {
+    const parts = lower.split('/');
+    return (value) => {
+      const own = value.toLowerCase().split('/');
+      return (
+        (own.length === parts.length &&
+          parts.every((part, index) => part === '<*>' || part === own[index])) ||
+        Boolean(glob && fitsGlob(glob, value.toLowerCase()))
+      );
+    };
+  }
   if (glob) return (value) => fitsGlob(glob, value.toLowerCase());
   if (operator === '=' && wanted.quoted) return (value) => value.toLowerCase() === lower;
   const orders = operator !== '=';
@@ -143,9 +155,12 @@ function check({ field, operator, values }: Comparison): void {
     throw refusal(shown, 'the units are ns, us, ms, s, min, h, d, and B, kB, MB, GB, KiB, MiB, GiB');
 }
 
-/** The items of a field whose value is a list. A comparison holds if it does for any, as it does in a cluster. */
+/**
+ * The items of a field whose value is a list: one of JSON, or nginx's with a value for each try. A comparison holds if
+ * it does for any, as it does in a cluster.
+ */
 function itemsIn(value: string): string[] | undefined {
-  const list = value.startsWith('[') ? parseObject(`{"list":${value}}`)?.list : undefined;
+  const list = value.startsWith('[') ? parseObject(`{"list":${value}}`)?.list : triesIn(value);
   return Array.isArray(list) ? list.filter((item) => !isRecord(item)).map(String) : undefined;
 }
 
@@ -166,28 +181,67 @@ export function valueTest(comparison: Comparison): ValueTest {
   return operator.startsWith('!') ? (value, unit) => negate(any(value, unit)) : any;
 }
 
+/** Whether a comparison asks for the entries that have no value: `user=null`. */
+export function asksForNull({ operator, values }: Comparison): boolean {
+  return /^!?=$/.test(operator) && values.some(({ text, quoted }) => !quoted && text === 'null');
+}
+
+/** Whether a value, such as `-`, only stands in for none where a comparison needs a number or a time. */
+export function standsForNone({ operator }: Comparison, value: string): boolean {
+  return value.length <= 4 && (operator[0] === '<' || operator[0] === '>') && ABSENT.test(value);
+}
+
+/** What a condition made of an entry. */
+export interface Verdict {
+  readonly truth: Truth;
+  /** The first field that the entry lacks, if a value for those it lacks could have changed the verdict. */
+  readonly lacks?: string | undefined;
+}
+
+const [YES, NO]: readonly [Verdict, Verdict] = [{ truth: true }, { truth: false }];
+
 /** Compiles a condition. An entry without a field fails every comparison of it. */
-export function compile(condition: Condition, fields: FieldReader): (entry: LogEntry, app: string) => Truth {
-  if ('not' in condition) {
-    const inner = compile(condition.not, fields);
-    return (entry, app) => negate(inner(entry, app));
+export function compile(whole: Condition, fields: FieldReader): (entry: LogEntry, origin: Origin) => Verdict {
+  let lacks: string | undefined;
+  /** What a comparison of a missing field counts as. */
+  let ifMissing: Truth = false;
+
+  function testOf(condition: Condition): (entry: LogEntry, origin: Origin) => Truth {
+    if ('not' in condition) {
+      const inner = testOf(condition.not);
+      return (entry, origin) => negate(inner(entry, origin));
+    }
+    if (!('field' in condition)) {
+      const parts = ('all' in condition ? condition.all : condition.any).map(testOf);
+      return (entry, origin) => combine(parts, 'any' in condition, (part) => part(entry, origin));
+    }
+    const { field } = condition;
+    const [test, byName, forNull] = [valueTest(condition), unitByName(field), asksForNull(condition)];
+    fields.expect(field);
+    return (entry, origin) => {
+      const value = fields.value(entry, origin, field) ?? (forNull ? 'null' : undefined);
+      if (value === undefined || standsForNone(condition, value)) {
+        lacks ??= field;
+        return ifMissing;
+      }
+      const truth = test(value, unitOf(field, entry.head.units, byName));
+      // A unit would have settled it, or else nothing would.
+      if (truth === undefined)
+        fields.account[
+          ['ms', 'bytes'].some((unit) => test(value, unit) !== undefined) ? 'unitless' : 'unordered'
+        ].add(field);
+      return truth;
+    };
   }
-  if (!('field' in condition)) {
-    const parts = ('all' in condition ? condition.all : condition.any).map((part) => compile(part, fields));
-    return (entry, app) => combine(parts, 'any' in condition, (part) => part(entry, app));
-  }
-  const { field } = condition;
-  const [test, byName] = [valueTest(condition), unitByName(field)];
-  fields.expect(field);
-  return (entry, app) => {
-    const value = fields.value(entry, app, field);
-    if (value === undefined) return false;
-    const truth = test(value, unitOf(field, entry.head.units, byName));
-    // A unit would have settled it, or else nothing would.
-    if (truth === undefined)
-      fields.account[
-        ['ms', 'bytes'].some((unit) => test(value, unit) !== undefined) ? 'unitless' : 'unordered'
-      ].add(field);
-    return truth;
+
+  const test = testOf(whole);
+  return (entry, origin) => {
+    lacks = undefined;
+    ifMissing = false;
+    const truth = test(entry, origin);
+    ifMissing = undefined;
+    if (truth === undefined || (lacks !== undefined && test(entry, origin) === undefined))
+      return { truth, lacks };
+    return truth ? YES : NO;
   };
 }

@@ -1,6 +1,6 @@
 import type { Part } from '../bytes/blocks.ts';
 import { countBreaks, detach } from '../bytes/text.ts';
-import type { LogEntry } from '../formats/model.ts';
+import type { LogEntry, Origin } from '../formats/model.ts';
 import type { Tally } from '../index/plan.ts';
 import type { Matcher } from '../query/filter.ts';
 import type { Scan } from '../query/scan.ts';
@@ -46,10 +46,12 @@ export interface Place {
 /** What a hit is made from. */
 export interface Match extends Place {
   /** A cluster's document has no file on disk. */
-  readonly file: LogFile | Pick<LogFile, 'app' | 'name'>;
+  readonly file: LogFile | Origin;
   /** The fields that were asked for, fit to show. */
   fields?: Record<string, string | null> | undefined;
-  entry: Pick<LogEntry, 'line' | 'text' | 'time' | 'level' | 'wrapped'>;
+  entry: Pick<LogEntry, 'line' | 'text' | 'time' | 'level'> & {
+    readonly wrapped?: { readonly lines: number[] } | undefined;
+  };
   /** Stands in for the text of a long entry. */
   shown?: Shown | undefined;
   detached?: boolean;
@@ -82,7 +84,7 @@ function release(match: Match): void {
     text: detach(text),
     time,
     level,
-    wrapped: wrapped && { lines: wrapped.lines, fields: {} },
+    wrapped: wrapped && { lines: wrapped.lines },
   };
   match.detached = true;
 }
@@ -135,7 +137,7 @@ export class Page {
       if (!this.#wants(match)) return true;
       if (fields)
         match.fields = Object.fromEntries(
-          fields.map((name) => [name, shown(name, matcher.fields.value(entry, match.file.app, name))]),
+          fields.map((name) => [name, shown(name, matcher.fields.value(entry, match.file, name))]),
         );
       if (entry.text.length > LONG) {
         match.shown = show(entry.text, matcher, excerpts);

@@ -3,7 +3,8 @@ import { parentPort, Worker, workerData } from 'node:worker_threads';
 import { entryPoint } from '@askfirst/core';
 import type { Part } from '../bytes/blocks.ts';
 import type { FieldAccount } from '../query/field-reader.ts';
-import { type Filter, Matcher, type Undecided } from '../query/filter.ts';
+import { type Filter, Matcher } from '../query/filter.ts';
+import type { Gaps } from '../query/gaps.ts';
 import { type Account, Scan } from '../query/scan.ts';
 import type { LogFile, Settings } from '../sources/source.ts';
 import { type Findings, Page, type Paging } from './page.ts';
@@ -18,7 +19,7 @@ interface Assignment {
 }
 
 type Outcome =
-  { found: Findings; account: Account; fields: FieldAccount; undecided: Undecided } | { failure: string };
+  { found: Findings; account: Account; fields: FieldAccount; gaps: Gaps['found'] } | { failure: string };
 
 /** Threads last as long as their process, so that later searches find their code compiled. */
 const threads: Worker[] = [];
@@ -35,7 +36,7 @@ async function searchPart({ file, filter, now, paging, settings }: Assignment, p
     found: { matches, levels, total, latest },
     account: scan.account(file),
     fields: matcher.fields.account,
-    undecided: matcher.undecided,
+    gaps: matcher.gaps.found,
   };
 }
 
@@ -77,10 +78,10 @@ export async function searchParts(
   await page.read(scan, matcher, file, first);
   for (const outcome of await Promise.all(delegated)) {
     if ('failure' in outcome) throw new Error(`A search thread failed: ${outcome.failure}`);
-    page.absorb(file, outcome.found, scan.account(file).read.lines);
+    const { lines } = scan.account(file).read;
+    page.absorb(file, outcome.found, lines);
     scan.absorb(file, outcome.account);
     matcher.fields.absorb(outcome.fields);
-    for (const what of ['time', 'level', 'stack', 'uncompared'] as const)
-      matcher.undecided[what] += outcome.undecided[what];
+    for (const [doubt, gap] of outcome.gaps) matcher.gaps.absorb(doubt, gap, lines);
   }
 }

@@ -78,7 +78,7 @@ export function reasonFor(error: unknown, path: string): string {
 }
 
 /** The day that a file named `YYYY-MM-DD.log` stands for, compressed or not. */
-export function dayOf({ name }: LogFile): string | undefined {
+export function dayOf({ name }: Pick<LogFile, 'name'>): string | undefined {
   return /^(\d{4}-\d\d-\d\d)\.log(?:\.\d+)?(?:\.gz|\.zst)?$/.exec(name)?.[1];
 }
 

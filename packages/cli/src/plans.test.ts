@@ -56,6 +56,30 @@ test.each([
   expect([await ended, output(), here.runs()]).toEqual([code, expect.stringContaining(said), 1 - code]);
 });
 
+test('Ctrl-C in one of two commands that wait on a plan leaves it to the other', async () => {
+  await using here = office();
+  const waiters = [1, 2].map(() => here.launch(['call', 'clear_logs', '--wait']));
+  await until(() => waiters.every(({ output }) => planIn(output())));
+  const [leaving, staying] = waiters;
+  leaving.child.kill('SIGINT');
+  expect([await leaving.ended, leaving.output()]).toEqual([1, expect.stringContaining('another call waits')]);
+  await here.type(['approve', planIn(leaving.output())], [['Confirm', 'y']]);
+  expect([await staying.ended, here.logs()]).toEqual([0, []]);
+});
+
+test('a partial result exits with 1, also as JSON and after --wait', async () => {
+  await using here = office();
+  writeFileSync(join(here.cwd, 'stuck'), '');
+  const { output, ended } = here.launch(['call', 'clear_logs', '--wait']);
+  await until(() => planIn(output()));
+  await here.type(['approve', planIn(output())], [['Confirm', 'y']]);
+  expect([await ended, output()]).toEqual([1, expect.stringContaining('Only part')]);
+  expect(await here.run(['call', 'clear_logs', '--json', '--answer', '{"confirm": true}'])).toEqual({
+    code: 1,
+    output: expect.stringContaining('"partial": true'),
+  });
+});
+
 test('an interrupted call still prints how it ended', async () => {
   await using here = office();
   const { child, output, ended } = here.launch(['call', 'wait']);

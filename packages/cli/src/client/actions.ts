@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty';
 import { formatCount, shorten, ToolError } from '@askfirst/core';
-import { isRecord, type JsonSchema, type Values } from '@askfirst/core/runtime';
+import { isRecord, type JsonSchema, OUTCOME_KEY, type Values } from '@askfirst/core/runtime';
 import {
   type CallToolResult,
   ProtocolError,
@@ -154,6 +154,11 @@ async function callOrFollow(
     : outcome.result;
 }
 
+function isPartial({ _meta }: CallToolResult): boolean {
+  const outcome = _meta?.[OUTCOME_KEY];
+  return isRecord(outcome) && outcome.partial === true;
+}
+
 /** Stands for an exit code when `--wait` turns out to be an argument of the tool's own. */
 const WAIT_IS_TAKEN = -1;
 
@@ -201,7 +206,7 @@ function callTool(target: Target, argv: readonly string[], takesWait: boolean): 
     if (person.unused > 0) warn(`${formatCount(person.unused, 'answer')} went unused: the tool did not ask.`);
     if (flags.json) print(jsonText(result, 2), target.stdout);
     else print(renderResult(result), result.isError ? 2 : target.stdout);
-    return result.isError || interrupted ? 1 : 0;
+    return result.isError || isPartial(result) || interrupted ? 1 : 0;
   });
 }
 

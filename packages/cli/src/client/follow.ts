@@ -8,7 +8,7 @@ const POLL_MS = 500;
 /** A server that restarts, or a network that drops, must not end a wait of hours. */
 const MOST_FAILURES = 120;
 
-/** Follows a task to its end. `interrupted` cancels it, which withdraws a plan that has not started. */
+/** Follows a task to its end. `interrupted` cancels it, which withdraws a plan that has not started and that no other call waits for. */
 export async function followTask(
   tasks: TasksClientExtension,
   id: string,

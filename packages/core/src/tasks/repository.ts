@@ -78,6 +78,15 @@ export class TaskRepository {
     return row;
   }
 
+  /** Whether a task that has not been cancelled follows this plan. */
+  async isFollowed(plan: string): Promise<boolean> {
+    const sql = await this.#store.open();
+    const rows = await sql`
+      SELECT 1 FROM askfirst_tasks
+      WHERE plan = ${plan} AND status = 'working' AND stop = 0 AND expires_at > ${Date.now()} LIMIT 1`;
+    return rows.length > 0;
+  }
+
   /** Changes a task, unless another process has moved it on since it was `seen`. */
   async update(seen: TaskRow, columns: Partial<TaskRow>): Promise<TaskRow | undefined> {
     const sql = await this.#store.open();

@@ -38,6 +38,17 @@ test('it runs when approved, though nobody asks after it', async () => {
   expect(box.files()).toEqual([]);
 });
 
+test.each([
+  ['in turn', (tasks) => tasks[0].cancel().then(() => tasks[1].cancel())],
+  ['together', (tasks) => Promise.all(tasks.map((task) => task.cancel()))],
+])('a plan is withdrawn once both of its tasks are cancelled, %s', async (_how, cancel) => {
+  using box = cupboard();
+  await using client = await connect(box.server, follower);
+  const calls = [await client.call('empty', TOP), await client.call('empty', TOP)];
+  await cancel(calls.map(({ task }) => task));
+  await expect(client.approve(planOf(calls[0]))).rejects.toThrow('withdrawn');
+});
+
 test('cancelling withdraws the plan, and a rejection is the result', async () => {
   using box = cupboard();
   await using client = await connect(box.server, follower);

@@ -63,7 +63,7 @@ export class Tasks {
     }
   }
 
-  /** Stops a job, or withdraws a plan. What has started is asked to stop, and ends as it really does. */
+  /** Stops a job, or withdraws a plan that no other task follows. What has started is asked to stop, and ends as it really does. */
   async cancel(id: string, caller: Caller): Promise<boolean> {
     for (;;) {
       const task = await this.#steerable(id, caller);
@@ -102,6 +102,11 @@ export class Tasks {
     const { services } = this.#runtime;
     const plan = await services.upkeep.current(id);
     if (plan && task.stop && (plan.status === 'waiting' || plan.status === 'approved')) {
+      // Each task is marked before it looks, so of two that are cancelled together at least one withdraws.
+      if (await this.#stored.isFollowed(id)) {
+        const message = `This call no longer waits. Plan ${id} still runs if it is approved, because another call waits for it. Have it rejected to stop that.`;
+        return this.#stored.end(task, 'cancelled', message);
+      }
       await new Approvals(services).withdraw(plan, 'by cancelling its task');
       return undefined;
     }

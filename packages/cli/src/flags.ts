@@ -7,9 +7,6 @@ export class UsageError extends ToolError {}
 /** Flags by the name of the value that each one sets. */
 export type FlagSchemas = Readonly<Record<string, JsonSchema>>;
 
-/** Marks a common flag that gives way to a server's own option of the same name, which may be older than it is. */
-export const YIELDS = 'askfirst/yields';
-
 /** A command line, split. Values are still text, unless they are booleans or lists. */
 export interface ParsedFlags {
   readonly values: Values;

@@ -1,5 +1,5 @@
 import { FLAG_ONLY, SECRET } from '@askfirst/core/runtime';
-import { type FlagSchemas, UsageError, YIELDS } from './flags.ts';
+import { type FlagSchemas, UsageError } from './flags.ts';
 
 /** The flags of serving over HTTP. Those that open the server up take no environment variable. */
 export const HTTP_FLAGS: FlagSchemas = {
@@ -19,42 +19,36 @@ export const HTTP_FLAGS: FlagSchemas = {
   oauthIssuer: { type: 'string', description: "Accept this issuer's JWT access tokens" },
   oauthAudience: { type: 'string', description: 'The audience that they must have, if not the /mcp URL' },
   oauthUserClaim: { type: 'string', default: 'sub', description: 'The claim that names the user' },
-  oauthGroupsClaim: { type: 'string', description: "The claim that lists the user's groups", [YIELDS]: true },
+  oauthGroupsClaim: { type: 'string', description: "The claim that lists the user's groups" },
   oauthReadScope: {
     type: 'string',
     default: 'mcp:read',
     description: "The issuer's scope for reading",
-    [YIELDS]: true,
   },
   oauthWriteScope: {
     type: 'string',
     default: 'mcp:write',
     description: "The issuer's scope for changing things",
-    [YIELDS]: true,
   },
   approverClientId: {
     type: 'string',
     description: 'Let approvers sign in at that issuer, as this OpenID Connect client',
-    [YIELDS]: true,
   },
   approverClientSecret: {
     type: 'string',
     description: 'The secret of --approver-client-id, unless it is a public client',
-    [YIELDS]: true,
     [SECRET]: true,
   },
   approverGroup: {
     type: 'array',
     items: { type: 'string' },
     description: 'The members of this group may approve',
-    [YIELDS]: true,
     [FLAG_ONLY]: true,
   },
   approverScope: {
     type: 'string',
     default: 'profile email',
     description: 'What their sign-in asks for, beside openid',
-    [YIELDS]: true,
   },
   allowOrigin: {
     type: 'array',
@@ -70,7 +64,6 @@ export const HTTP_FLAGS: FlagSchemas = {
   callLimit: {
     type: 'integer',
     description: 'Calls in flight for each user, or 0 for no limit; 128 with authentication, else 1024',
-    [YIELDS]: true,
     [FLAG_ONLY]: true,
   },
 };

@@ -114,7 +114,7 @@ test('audit filters, verifies, and prunes only after asking', async () => {
 test('a secret comes from its variable alone, is in no output, and is not needed to decide on a plan', async () => {
   await using here = office();
   const vault = (args, env = {}) => here.run(args, env, join(import.meta.dir, 'fixtures/vault.ts'));
-  const env = { VAULT_KEY: 'sk-12345', VAULT_PLAN_TTL: 'its own' };
+  const env = { VAULT_KEY: 'sk-12345' };
   const said = [
     await vault(['--db-file', 'x', '--debug', 'call', 'rotate', '--old', 'sk-12345'], env),
     await vault(['--db-file', 'x', 'leak'], env),
@@ -126,7 +126,7 @@ test('a secret comes from its variable alone, is in no output, and is not needed
   said.push(await vault(['reject', planIn(said[0].output)]), await vault(['audit', '--json']));
   expect(said.map(({ code }) => code)).toEqual([1, 1, 2, 0, 0, 0, 0, 0]);
   expect(JSON.stringify(said)).not.toContain('sk-12345');
-  expect(said[1].output).toContain('*** its own');
+  expect(said[1].output).toContain('*** is wrong');
   expect(said[2].output).toContain('Set VAULT_KEY instead');
   expect(linesOf(said.at(-1))).toMatchObject([
     { args: { old: '***' } },

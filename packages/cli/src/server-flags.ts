@@ -19,7 +19,6 @@ import {
   type ParsedFlags,
   parseFlags,
   UsageError,
-  YIELDS,
 } from './flags.ts';
 import { HTTP_FLAGS } from './http-flags.ts';
 import { launcherFor } from './launcher.ts';
@@ -30,29 +29,25 @@ const switchFlag = (description: string): JsonSchema => ({ type: 'boolean', desc
 const COMMON_FLAGS: FlagSchemas = {
   readOnly: { type: 'boolean', description: 'Offer only the read-only tools' },
   unattended: switchFlag('Standing consent, for CI: ask nothing, and require a reason instead'),
-  runOnApproval: { ...switchFlag('Start a waiting plan as soon as it is approved'), [YIELDS]: true },
+  runOnApproval: switchFlag('Start a waiting plan as soon as it is approved'),
   planTtl: {
     type: 'string',
     default: '30m',
     description: 'How long a plan may wait for a decision, up to 7d',
-    [YIELDS]: true,
   },
   resourcesAsTools: {
     type: 'boolean',
     description: 'Add the tools list_resources and read_resource',
-    [YIELDS]: true,
   },
   notify: {
     type: 'array',
     items: { type: 'string' },
     description:
       'Tell a webhook URL, slack:URL or the desktop when a plan waits, and when it is decided or ends',
-    [YIELDS]: true,
   },
   notifySecret: {
     type: 'string',
     description: 'Signs the webhooks, in place of the secret in the store',
-    [YIELDS]: true,
     [SECRET]: true,
   },
   askTimeout: {
@@ -87,16 +82,15 @@ export function variableFor(server: string, name: string, schema: JsonSchema): s
   return schema[FLAG_ONLY] ? undefined : `${server}_${flagName(name)}`.replace(/\W/g, '_').toUpperCase();
 }
 
-/** A server's flags: its own options, and the common flags that it leaves room for. */
+/** A server's flags: its own options, and those that every server has. */
 export function flagsOf(server: ServerDefinition): { own: FlagSchemas; common: FlagSchemas } {
   const { name } = server;
   const listed = Object.entries(optionFields(server).schema.properties);
   const taken = listed.map(([option]) => flagName(option));
-  const common = Object.entries(COMMON_FLAGS).filter(([flag, schema]) => {
-    if (!taken.includes(flagName(flag))) return true;
-    if (schema[YIELDS]) return false;
-    throw new DefinitionError(`server ${name}`, `every server has --${flagName(flag)}. Rename that option.`);
-  });
+  const clash = Object.keys(COMMON_FLAGS)
+    .map(flagName)
+    .find((flag) => taken.includes(flag));
+  if (clash) throw new DefinitionError(`server ${name}`, `every server has --${clash}. Rename that option.`);
   // The refusal of a secret as a flag names its variable.
   const withVariables = (flags: [string, JsonSchema][]): FlagSchemas =>
     Object.fromEntries(
@@ -105,7 +99,7 @@ export function flagsOf(server: ServerDefinition): { own: FlagSchemas; common: F
         isSecret(schema) ? { ...schema, variable: variableFor(name, flag, schema) } : schema,
       ]),
     );
-  return { own: withVariables(listed), common: withVariables(common) };
+  return { own: withVariables(listed), common: withVariables(Object.entries(COMMON_FLAGS)) };
 }
 
 /** The values of the options that are set in the environment. */
@@ -145,7 +139,7 @@ export function parseInvocation(server: ServerDefinition, argv: readonly string[
   const flags = flagsOf(server);
   const schemas = { ...flags.own, ...flags.common };
   const { values, words } = parseWithTrailing(argv, schemas, trailingOption(server));
-  const stray = Object.keys(values).find((name) => name in HTTP_FLAGS && name in flags.common);
+  const stray = Object.keys(values).find((name) => name in HTTP_FLAGS);
   if (stray && values.http === undefined)
     throw new UsageError(`--${flagName(stray)} is for serving over HTTP. Add --http PORT.`);
   if (stray && words.length > 0)

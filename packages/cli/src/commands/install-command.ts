@@ -1,17 +1,15 @@
 import { INSTALL_FLAGS, SCOPE_FLAG } from '../install/flags.ts';
 import type { CliCommand } from './command.ts';
 
-/** The command that registers a server with an MCP client. */
-export const INSTALL_COMMAND: CliCommand = {
-  usage: 'CLIENT [-- flags]',
-  description: 'Register with claude-code, claude-desktop, cursor, vscode or codex',
-  flags: INSTALL_FLAGS,
-  parsesItself: true,
-  run: async (call) => (await import('../install/install.ts')).install(call),
-};
-
-/** The commands that act on the entry that `install` wrote. */
-export const ENTRY_COMMANDS: Readonly<Record<string, CliCommand>> = {
+/** The commands that register a server with an MCP client, and act on that entry. */
+export const INSTALL_COMMANDS: Readonly<Record<string, CliCommand>> = {
+  install: {
+    usage: 'CLIENT [-- flags]',
+    description: 'Register with claude-code, claude-desktop, cursor, vscode or codex',
+    flags: INSTALL_FLAGS,
+    parsesItself: true,
+    run: async (call) => (await import('../install/install.ts')).install(call),
+  },
   uninstall: {
     usage: 'CLIENT',
     description: "Remove this server from a client's config",

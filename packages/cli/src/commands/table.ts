@@ -3,19 +3,14 @@ import { DefinitionError } from '@askfirst/core/runtime';
 import { APPROVAL_COMMANDS } from './approval-commands.ts';
 import { CLIENT_COMMANDS } from './client-commands.ts';
 import { type CliCommand, withState } from './command.ts';
-import { ENTRY_COMMANDS, INSTALL_COMMAND } from './install-command.ts';
+import { INSTALL_COMMANDS } from './install-command.ts';
 import { describeOwn, runOwn } from './own-command.ts';
 
-/** The commands whose names no server can use for its own. */
-const RESERVED: Readonly<Record<string, CliCommand>> = {
+/** The commands that every server has. */
+const COMMON: Readonly<Record<string, CliCommand>> = {
   ...CLIENT_COMMANDS,
   ...APPROVAL_COMMANDS,
-  install: INSTALL_COMMAND,
-};
-
-/** These give way to a server's own command of the same name, which may be older than they are. */
-const YIELDING: Readonly<Record<string, CliCommand>> = {
-  ...ENTRY_COMMANDS,
+  ...INSTALL_COMMANDS,
   notify: {
     usage: 'test|secret',
     description: 'Send a test to each --notify, or print the secret that signs the webhooks',
@@ -32,7 +27,7 @@ const YIELDING: Readonly<Record<string, CliCommand>> = {
 /** Every command of a server: its own, then those that all servers have. */
 export function commandsOf(server: ServerDefinition): Readonly<Record<string, CliCommand>> {
   const own = Object.entries(server.commands ?? {}).map(([name, command]): [string, CliCommand] => {
-    if (Object.hasOwn(RESERVED, name))
+    if (Object.hasOwn(COMMON, name))
       throw new DefinitionError(
         `server ${server.name}`,
         `every server has the command "${name}". Rename yours.`,
@@ -43,6 +38,5 @@ export function commandsOf(server: ServerDefinition): Readonly<Record<string, Cl
       );
     return [name, { ...describeOwn(name, command), run }];
   });
-  const commands = Object.fromEntries(own);
-  return { ...commands, ...RESERVED, ...YIELDING, ...commands };
+  return { ...Object.fromEntries(own), ...COMMON };
 }

@@ -5,6 +5,12 @@ export function queryOf(url: URL): URLSearchParams {
   return new URLSearchParams(url.search.replaceAll('+', '%2B'));
 }
 
+/** The database that a URL names, if it names one. */
+export function databaseOf(address: string): string | undefined {
+  const url = new URL(address);
+  return queryOf(url).getAll('dbname').at(-1) || decodeURIComponent(url.pathname.slice(1)) || undefined;
+}
+
 /** A PostgreSQL URL as it may be shown: without its password, or a query that could hold one. */
 export function publicAddress(address: string): string {
   const url = URL.parse(address);

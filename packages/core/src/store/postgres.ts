@@ -1,4 +1,5 @@
 import { SQL } from 'bun';
+import { databaseOf } from './address.ts';
 import type { Connection } from './connection.ts';
 import { type Dialect, migrate, type Schemas } from './migrate.ts';
 import { behindPooler, isDirect, SILENT_HOLDER } from './pooler.ts';
@@ -94,7 +95,11 @@ export async function connectPostgres(
   const schema = `askfirst_${name}`.slice(0, 63);
   const quoted = `"${schema}"`;
   const dialect = dialectFor(schema, quoted, (sql) => refuseStrayTables(sql, schema, schemas, place));
-  const { sql, check, close, abandon } = await withTls(url, (options) => openPool(options, quoted));
+  // Left to itself, Bun lets PGDATABASE win over the URL.
+  const database = databaseOf(url);
+  const { sql, check, close, abandon } = await withTls(url, (options) =>
+    openPool({ ...options, database }, quoted),
+  );
   try {
     await migrate(sql, dialect, schemas, place);
   } catch (error) {

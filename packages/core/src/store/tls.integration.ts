@@ -166,11 +166,51 @@ test('a refusal names its cause, and plain text after a failed certificate is no
   expect(warnings.mock.lastCall[0]).toContain('reached in plain text');
 });
 
-test.each(['sslmode=required', 'sslmode=REQUIRE', 'tls=true', 'ssl-mode=require'])(
-  "Bun's own spelling %s still asks for TLS",
-  async (query) => {
-    expect(await byStore(`${urls['takes both']}?${query}`)).toBe('TLS');
-    expect(await byStore(`${urls['has no TLS']}?${query}`)).toStartWith('refused');
+test.each([
+  'sslmode=required',
+  'sslmode=REQUIRE',
+  'tls=true',
+  'ssl-mode=require',
+  'ssl=require',
+  'SSLMODE=require',
+])('%s is refused with the fix, and never taken for plain text', async (query) => {
+  expect(await byStore(`${urls['takes both']}?${query}`)).toMatch(/^refused.*sslmode.*one of disable, allow/);
+});
+
+test('PG_SSLMODE is refused where it would have decided', async () => {
+  const env = { PG_SSLMODE: 'verify-full' };
+  expect(await byStore(urls['takes both'], env)).toContain('must be PGSSLMODE');
+  expect(await byStore(`${urls['takes both']}?sslmode=require`, env)).toBe('TLS');
+});
+
+test.each(['PG', 'PG_'])(
+  'no %s variable wins over the URL, and they fill in what it leaves out',
+  async (prefix) => {
+    const opened = async (url, variables) => {
+      const script = `
+      import { Store } from ${JSON.stringify(join(import.meta.dir, 'store.ts'))};
+      const store = new Store('.', 'where', [], process.env.URL);
+      console.log((await (await store.open()).unsafe('SELECT current_database() AS name'))[0].name);
+      await store.close();`;
+      const named = Object.entries(variables).map(([name, value]) => [prefix + name, value]);
+      const env = { HOME: folder.path, URL: url, ...Object.fromEntries(named) };
+      return (await $`${process.execPath} -e ${script}`.cwd(folder.path).env(env).text()).trim();
+    };
+    const url = urls['has no TLS'];
+    const bare = url.replace('test_1', '');
+    const others = {
+      DATABASE: 'postgres',
+      HOST: folder.path,
+      PORT: '1',
+      USER: 'other',
+      PASSWORD: 'other',
+      SSLMODE: 'require',
+    };
+    expect([
+      await opened(`${url}?sslmode=disable`, others),
+      await opened(`${bare}?dbname=test_1&sslmode=disable`, others),
+      await opened(bare, { DATABASE: 'test_1' }),
+    ]).toEqual(['test_1', 'test_1', 'test_1']);
   },
 );
 

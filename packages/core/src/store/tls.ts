@@ -5,15 +5,8 @@ import { expandHome } from '../process/home.ts';
 import { queryOf } from './address.ts';
 
 const MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'];
-/** Bun's other spellings, which stores have been given. */
-const SPELLINGS: Record<string, string> = {
-  disabled: 'disable',
-  preferred: 'prefer',
-  required: 'require',
-  'verify-identity': 'verify-full',
-};
-/** Bun takes these for `sslmode` too, so a URL that has one has made its choice. */
-const ALIASES = /^(ssl|tls|ssl[-_]?mode)$/i;
+/** Bun would act on these, and `psql` refuses them. Passing over one could turn TLS off. */
+const NOT_SSLMODE = /^(ssl|tls|ssl[-_]?mode)$/i;
 
 type Options = SQL.PostgresOrMySQLOptions;
 
@@ -27,14 +20,14 @@ function waysFor(address: string): Options[] {
   const inUrl = (name: string): string | undefined => query.getAll(name).at(-1) || undefined;
   const named = inUrl('sslrootcert') ?? (process.env.PGSSLROOTCERT || undefined);
   const isSystem = named === 'system';
-  const chosen = inUrl('sslmode') ?? (inUrl('ssl') === 'true' ? 'require' : undefined);
-  if (!chosen && [...query.keys()].some((name) => ALIASES.test(name) && query.get(name)))
-    return [{ url: address }];
-  const given =
-    chosen ?? (process.env.PGSSLMODE || process.env.PG_SSLMODE || (isSystem ? 'verify-full' : 'prefer'));
-  const spelt = given.toLowerCase().replace('_', '-');
-  const mode = SPELLINGS[spelt] ?? spelt;
-  if (!MODES.includes(mode)) throw new Error(`sslmode is "${given}", and must be one of ${MODES.join(', ')}`);
+  for (const [name, value] of query) {
+    if (NOT_SSLMODE.test(name) && name !== 'sslmode' && `${name}=${value}` !== 'ssl=true')
+      throw new Error(`its URL has "${name}", which must be sslmode, with one of ${MODES.join(', ')}`);
+  }
+  const chosen = inUrl('sslmode') ?? (query.has('ssl') ? 'require' : process.env.PGSSLMODE);
+  if (!chosen && process.env.PG_SSLMODE) throw new Error('PG_SSLMODE is set, which must be PGSSLMODE');
+  const mode = chosen || (isSystem ? 'verify-full' : 'prefer');
+  if (!MODES.includes(mode)) throw new Error(`sslmode is "${mode}", and must be one of ${MODES.join(', ')}`);
   if (isSystem && mode !== 'verify-full') throw new Error('sslrootcert=system needs sslmode=verify-full');
 
   const file = isSystem ? undefined : (named ?? expandHome('~/.postgresql/root.crt'));

@@ -37,6 +37,7 @@ export { ToolError } from './errors.ts';
 export { accountName } from './process/account.ts';
 export { childEnvironment, entryPoint } from './process/children.ts';
 export { expandHome } from './process/home.ts';
+export { hasDied, identifyProcess, type ProcessId, processState } from './process/identity.ts';
 export { printable, printableLines, shorten } from './text/printable.ts';
 export { formatBytes, formatCount, parseDuration } from './text/quantities.ts';
 export { expandUri } from './uri/template.ts';

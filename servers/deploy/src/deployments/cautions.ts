@@ -1,7 +1,7 @@
 import type { Host } from '@askfirst/core';
 import type { Live } from '../drivers/driver.ts';
 import type { OpenTarget } from '../drivers/open.ts';
-import type { Entry } from '../target/state.ts';
+import type { LedgerEntry } from '../target/state.ts';
 import { Repository } from '../versions/repository.ts';
 import { label, sameSource } from '../versions/version.ts';
 import { isOnlyBranch, wayBack } from './live.ts';
@@ -18,7 +18,7 @@ async function whyNoWayBack(opened: OpenTarget, { version }: Live, host: Host): 
 /** What stands in the way of undoing a deployment that fails, or would be a surprise then. */
 export async function cautionsOn(
   opened: OpenTarget,
-  ledger: readonly Entry[],
+  ledger: readonly LedgerEntry[],
   live: Live,
   host: Host,
 ): Promise<string[]> {

@@ -2,7 +2,7 @@ import { shorten, ToolError } from '@askfirst/core';
 import { loadConfig, projectOf, selectTargets, type Target, targetOf } from '../config/load.ts';
 import { openTarget } from '../drivers/open.ts';
 import { expireLock } from '../target/lock.ts';
-import { type Attempt, type Entry, readState, type State } from '../target/state.ts';
+import { type Attempt, type LedgerEntry, readState, type State } from '../target/state.ts';
 import { ledgerNotes } from './notes.ts';
 import type { Status } from './records.ts';
 import { placeOf } from './wording.ts';
@@ -60,7 +60,7 @@ function runningRow({ id, kind, version, from, by, reason, approval, startedAt }
 }
 
 /** An entry's `verified` is about what it left live, which after a failure is the restored version. */
-function endedRow(entry: Entry): HistoryRow {
+function endedRow(entry: LedgerEntry): HistoryRow {
   const { status, verified, restored } = entry;
   return {
     ...runningRow(entry),

@@ -3,12 +3,12 @@ import type { Live } from '../drivers/driver.ts';
 import type { OpenTarget } from '../drivers/open.ts';
 import { ConnectionError } from '../process/ssh.ts';
 import { endedBadly, goodVersions, knownVersions, recordedLive } from '../target/ledger.ts';
-import type { Entry } from '../target/state.ts';
+import type { LedgerEntry } from '../target/state.ts';
 import { Repository } from '../versions/repository.ts';
 import { abbreviates, isCommitId, label, sameVersion, type Version } from '../versions/version.ts';
 
 /** Most targets give only a name. The ledger knows its commit even after a tag has moved, so it goes first. */
-async function withCommit(version: Version, dir: string, ledger: readonly Entry[]): Promise<Version> {
+async function withCommit(version: Version, dir: string, ledger: readonly LedgerEntry[]): Promise<Version> {
   if (version.commit) return version;
   const { name } = version;
   const recorded = [recordedLive(ledger), ...knownVersions(ledger)].find((known) => known?.name === name);
@@ -19,7 +19,10 @@ async function withCommit(version: Version, dir: string, ledger: readonly Entry[
 }
 
 /** What the target itself reports, or else what the ledger last recorded. It never throws. */
-export async function readLive({ executor, driver }: OpenTarget, ledger: readonly Entry[]): Promise<Live> {
+export async function readLive(
+  { executor, driver }: OpenTarget,
+  ledger: readonly LedgerEntry[],
+): Promise<Live> {
   if (!driver.live) {
     const version = recordedLive(ledger);
     if (version) return { version };
@@ -65,7 +68,7 @@ export async function isOnlyBranch({ executor, driver }: OpenTarget, version: Ve
 /** The version that a failed deployment goes back to: the last good one, or else what was live before it. */
 export async function wayBack(
   opened: OpenTarget,
-  ledger: readonly Entry[],
+  ledger: readonly LedgerEntry[],
   before: Live,
 ): Promise<Version | undefined> {
   const back =

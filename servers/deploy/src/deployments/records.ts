@@ -1,17 +1,16 @@
-import type { Host } from '@askfirst/core';
+import type { Host, ProcessId } from '@askfirst/core';
 import type { Target } from '../config/load.ts';
 import type { Live } from '../drivers/driver.ts';
-import type { ProcessId } from '../process/identity.ts';
-import type { Attempt, Entry } from '../target/state.ts';
+import type { Attempt, LedgerEntry } from '../target/state.ts';
 import type { Version } from '../versions/version.ts';
 
 const KEPT_PER_TARGET = 200;
 
 /** How a deployment stands. */
-export type Status = 'running' | Entry['status'];
+export type Status = 'running' | LedgerEntry['status'];
 
 /** What a runner is to do. It has its own copy of the settings, so an edit cannot change it half way. */
-export interface Job {
+export interface RunOrder {
   readonly target: Target;
   readonly attempt: Attempt;
   /** The plan that started it, and that it settles. */
@@ -51,7 +50,7 @@ export interface Report extends Outcome {
 }
 
 /** A deployment. */
-export interface Deployment extends Pick<Job, 'target' | 'attempt' | 'plan'> {
+export interface Deployment extends Pick<RunOrder, 'target' | 'attempt' | 'plan'> {
   readonly report: Report;
 }
 
@@ -74,14 +73,14 @@ export class Records {
   }
 
   /** Records a deployment, and drops the target's oldest. */
-  async add(job: Job, report: Report): Promise<void> {
-    const { project, service, environment } = job.target;
+  async add(order: RunOrder, report: Report): Promise<void> {
+    const { project, service, environment } = order.target;
     const sql = await this.#host.store();
     // A call that joins it may have got here first.
-    if (!(await this.#insert(job, report))) {
+    if (!(await this.#insert(order, report))) {
       await sql`
-        UPDATE deploy_runs SET job = ${JSON.stringify(job)}, report = ${JSON.stringify(report)}
-        WHERE id = ${job.attempt.id}`;
+        UPDATE deploy_runs SET job = ${JSON.stringify(order)}, report = ${JSON.stringify(report)}
+        WHERE id = ${order.attempt.id}`;
     }
     await sql`
       DELETE FROM deploy_runs WHERE id IN (
@@ -90,8 +89,8 @@ export class Records {
   }
 
   /** Notes that a call follows a deployment that it did not start, so that `wait` follows it too. */
-  async join(job: Job): Promise<void> {
-    await this.#insert(job, BLANK);
+  async join(order: RunOrder): Promise<void> {
+    await this.#insert(order, BLANK);
   }
 
   async save(id: string, report: Report): Promise<void> {
@@ -99,12 +98,12 @@ export class Records {
     await sql`UPDATE deploy_runs SET report = ${JSON.stringify(report)} WHERE id = ${id}`;
   }
 
-  async find(id: string): Promise<(Job & Deployment) | undefined> {
+  async find(id: string): Promise<(RunOrder & Deployment) | undefined> {
     const sql = await this.#host.store();
     const [row] = await sql<
       { job: string; report: string }[]
     >`SELECT job, report FROM deploy_runs WHERE id = ${id}`;
-    return row && { ...(JSON.parse(row.job) as Job), report: JSON.parse(row.report) as Report };
+    return row && { ...(JSON.parse(row.job) as RunOrder), report: JSON.parse(row.report) as Report };
   }
 
   async cancel(id: string, by: string): Promise<void> {
@@ -120,13 +119,13 @@ export class Records {
     return row?.cancelled_by ?? undefined;
   }
 
-  async #insert(job: Job, report: Report): Promise<boolean> {
-    const { target, attempt } = job;
+  async #insert(order: RunOrder, report: Report): Promise<boolean> {
+    const { target, attempt } = order;
     const sql = await this.#host.store();
     const inserted = await sql<unknown[]>`
       INSERT INTO deploy_runs (id, project, service, environment, started_at, job, report)
       VALUES (${attempt.id}, ${target.project}, ${target.service}, ${target.environment}, ${Date.now()},
-        ${JSON.stringify(job)}, ${JSON.stringify(report)})
+        ${JSON.stringify(order)}, ${JSON.stringify(report)})
       ON CONFLICT (id) DO NOTHING RETURNING id`;
     return inserted.length > 0;
   }

@@ -4,19 +4,19 @@ import type { OpenTarget } from '../drivers/open.ts';
 import { ConnectionError } from '../process/ssh.ts';
 import type { StepContext } from '../target/executor.ts';
 import { goodVersions, lastChange } from '../target/ledger.ts';
-import type { Entry } from '../target/state.ts';
+import type { LedgerEntry } from '../target/state.ts';
 import { Repository } from '../versions/repository.ts';
 import { label, sameSource, type Version } from '../versions/version.ts';
 import { tagChange, withTrueName } from './binding.ts';
 import { Checks } from './checks.ts';
 import type { Heartbeat } from './heartbeat.ts';
-import type { Journal } from './journal.ts';
 import { canVerify, checkLive, liveLabel, readLive, wayBack } from './live.ts';
-import type { Job, Outcome } from './records.ts';
+import type { Outcome, RunOrder } from './records.ts';
+import type { Transcript } from './transcript.ts';
 import { onHost, placeOf, titleOf } from './wording.ts';
 
 /** How a deployment ended. */
-export type Ended = Outcome & { readonly status: Entry['status'] };
+export type Ended = Outcome & { readonly status: LedgerEntry['status'] };
 type HostName = string | undefined;
 
 const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
@@ -26,27 +26,27 @@ export class Rollout {
   /** Whether it got as far as trying the version. One that did not says nothing about it. */
   hasTried = false;
   /** What stopped it, for the ledger. A cancellation that comes after a failure does not excuse the version. */
-  failure: Pick<Entry, 'cause' | 'cancelledBy' | 'unreachable'> = {};
-  readonly #job: Job;
+  failure: Pick<LedgerEntry, 'cause' | 'cancelledBy' | 'unreachable'> = {};
+  readonly #order: RunOrder;
   readonly #opened: OpenTarget;
-  readonly #ledger: readonly Entry[];
-  readonly #journal: Journal;
+  readonly #ledger: readonly LedgerEntry[];
+  readonly #transcript: Transcript;
   readonly #heartbeat: Heartbeat;
   readonly #checks: Checks;
   readonly #touched: HostName[] = [];
   #before: Live = {};
 
   constructor(
-    job: Job,
+    order: RunOrder,
     opened: OpenTarget,
-    ledger: readonly Entry[],
-    journal: Journal,
+    ledger: readonly LedgerEntry[],
+    transcript: Transcript,
     heartbeat: Heartbeat,
   ) {
-    this.#job = job;
+    this.#order = order;
     this.#opened = opened;
     this.#ledger = ledger;
-    this.#journal = journal;
+    this.#transcript = transcript;
     this.#heartbeat = heartbeat;
     this.#checks = new Checks(opened, (name, work, run) => this.#step(name, work, run));
   }
@@ -55,7 +55,7 @@ export class Rollout {
     const outcome = await this.#deploy().catch((error: unknown) => this.#recover(error));
     const { cleanUp } = this.#opened.driver;
     if (!cleanUp || !this.hasTried || this.#heartbeat.lost.aborted) return outcome;
-    const work = { signal: this.#heartbeat.lost, show: this.#journal.show };
+    const work = { signal: this.#heartbeat.lost, show: this.#transcript.show };
     try {
       await this.#step('Tidy up', work, () =>
         cleanUp.call(this.#opened.driver, outcome.status === 'succeeded', this.#good(), work),
@@ -68,9 +68,9 @@ export class Rollout {
 
   async #deploy(): Promise<Ended> {
     const { executor, driver } = this.#opened;
-    const { target, attempt, expected } = this.#job;
+    const { target, attempt, expected } = this.#order;
     const { version, kind } = attempt;
-    const work = { signal: this.#heartbeat.stopped, show: this.#journal.show };
+    const work = { signal: this.#heartbeat.stopped, show: this.#transcript.show };
 
     const last = lastChange(this.#ledger);
     if (last?.status === 'interrupted') {
@@ -84,7 +84,7 @@ export class Rollout {
     });
     await this.#checkTag('after this was planned. Call again, without `plan`.');
     this.hasTried = true;
-    if (this.#job.onlyChecks) return this.#onlyCheck(work);
+    if (this.#order.onlyChecks) return this.#onlyCheck(work);
     const { prepare } = driver;
     if (prepare)
       await this.#step(`Prepare ${label(version)}`, work, () => prepare.call(driver, version, kind, work));
@@ -101,7 +101,7 @@ export class Rollout {
   }
 
   async #onlyCheck(work: StepContext): Promise<Ended> {
-    const { target, attempt } = this.#job;
+    const { target, attempt } = this.#order;
     const { version } = attempt;
     for (const host of this.#opened.driver.hosts) await this.#checks.afterHost(version, host, work);
     const state = await this.#checks.afterAll(version, work);
@@ -114,7 +114,7 @@ export class Rollout {
     this.failure = cancelledBy
       ? { cause: `It was cancelled by ${cancelledBy}.`, cancelledBy }
       : { cause: messageOf(error), unreachable: error instanceof ConnectionError || undefined };
-    const title = titleOf(this.#job.target, this.#job.attempt);
+    const title = titleOf(this.#order.target, this.#order.attempt);
     const changed = this.#touched.length > 0;
     const cause = cancelledBy
       ? `${title} was cancelled by ${cancelledBy}.`
@@ -128,7 +128,7 @@ export class Rollout {
             verified: false,
           }
         : { status: 'failed', summary: `${cause} ${rest}`, changed, verified: false };
-    if (this.#job.onlyChecks && this.hasTried && !cancelledBy)
+    if (this.#order.onlyChecks && this.hasTried && !cancelledBy)
       return failed('That version was live already, so it was only checked. Call again to deploy it anew.');
     if (lost.aborted || !changed) return failed('Nothing that is live changed.');
     if (error instanceof Superseded) return failed('Their change was left in place.');
@@ -148,9 +148,9 @@ export class Rollout {
   async #goBack(): Promise<Pick<Outcome, 'summary' | 'verified' | 'restored'> | undefined> {
     const { driver } = this.#opened;
     // A cancellation asks for exactly this, so only the loss of the lock stops it.
-    const work = { signal: this.#heartbeat.lost, show: this.#journal.show };
+    const work = { signal: this.#heartbeat.lost, show: this.#transcript.show };
     const earlier = await wayBack(this.#opened, this.#ledger, this.#before);
-    const repository = new Repository(this.#job.target.dir);
+    const repository = new Repository(this.#order.target.dir);
     const version = earlier && withTrueName(this.#opened, earlier, await repository.commitNamed(earlier));
     // Hosts that were not reached can still differ from the version that the others go back to.
     const isUniform = !version || (this.#before.version && sameSource(this.#before.version, version));
@@ -198,7 +198,7 @@ export class Rollout {
   }
 
   async #checkTag(when: string): Promise<void> {
-    const { target, attempt, tagCommit } = this.#job;
+    const { target, attempt, tagCommit } = this.#order;
     const change = await tagChange(target, attempt.version, tagCommit);
     if (change) throw new ToolError(`${change} ${when}`);
   }
@@ -220,6 +220,6 @@ export class Rollout {
   async #step<Result>(name: string, { signal }: StepContext, work: () => Promise<Result>): Promise<Result> {
     await this.#heartbeat.check();
     signal.throwIfAborted();
-    return this.#journal.step(name, work);
+    return this.#transcript.step(name, work);
   }
 }

@@ -1,12 +1,11 @@
-import { type Host, printableLines, ToolError } from '@askfirst/core';
+import { type Host, identifyProcess, printableLines, ToolError } from '@askfirst/core';
 import { type OpenTarget, openTarget } from '../drivers/open.ts';
-import { identify } from '../process/identity.ts';
 import { HEARTBEAT_MS, release } from '../target/lock.ts';
-import { clip, type Entry, readState } from '../target/state.ts';
+import { clip, type LedgerEntry, readState } from '../target/state.ts';
 import { Heartbeat } from './heartbeat.ts';
-import { Journal } from './journal.ts';
-import { type Deployment, type Job, type Outcome, Records } from './records.ts';
+import { type Deployment, type Outcome, Records, type RunOrder } from './records.ts';
 import { type Ended, Rollout } from './rollout.ts';
+import { Transcript } from './transcript.ts';
 import { titleOf } from './wording.ts';
 
 const TICK_MS = 200;
@@ -16,19 +15,19 @@ const RELEASE_PAUSES_MS = [2000, 8000, 22_000];
 
 /** Runs the steps, and gives their outcome with its entry for the ledger, if the version was tried. */
 async function roll(
-  job: Job,
+  order: RunOrder,
   opened: OpenTarget,
-  journal: Journal,
+  transcript: Transcript,
   heartbeat: Heartbeat,
-): Promise<Ended & { entry?: Entry | undefined }> {
-  const { target, attempt } = job;
+): Promise<Ended & { entry?: LedgerEntry | undefined }> {
+  const { target, attempt } = order;
   const state = await readState(opened.driver.stateStore).catch((error: Error) => error);
   if (state instanceof Error) {
     const summary = `${titleOf(target, attempt)} failed. ${state.message} Nothing that is live changed.`;
     return { status: 'failed', summary, changed: false, verified: false };
   }
   if (state.lock?.id !== attempt.id) throw new ToolError(`${attempt.id} no longer holds its lock.`);
-  const rollout = new Rollout(job, opened, state.ledger, journal, heartbeat);
+  const rollout = new Rollout(order, opened, state.ledger, transcript, heartbeat);
   const { summary, ...ending } = await rollout.run();
   const { failure, hasTried } = rollout;
   const cause = failure.cause && clip(opened.executor.secrets.mask(failure.cause));
@@ -55,26 +54,26 @@ export async function runDeployment(
   settle: (plan: string, deployment: Deployment) => Promise<void>,
 ): Promise<void> {
   const records = new Records(host);
-  const job = await records.find(id);
-  if (job?.report.status !== 'running' || job.report.runner?.process.pid !== process.pid)
+  const order = await records.find(id);
+  if (order?.report.status !== 'running' || order.report.runner?.process.pid !== process.pid)
     throw new ToolError(`${id} is not this process's to run.`);
-  const opened = openTarget(job.target, host);
+  const opened = openTarget(order.target, host);
   const { stateStore } = opened.driver;
-  const journal = new Journal(opened.executor.secrets);
+  const transcript = new Transcript(opened.executor.secrets);
   const heartbeat = new Heartbeat(stateStore, id);
-  const self = identify(process.pid);
+  const self = identifyProcess();
 
   let saved = { revision: 0, at: 0 };
   const save = (outcome: Outcome): Promise<void> => {
-    saved = { revision: journal.revision, at: Date.now() };
+    saved = { revision: transcript.revision, at: Date.now() };
     const runner = { process: self, beatAt: saved.at };
-    return records.save(id, { ...outcome, steps: journal.steps, output: journal.output, runner });
+    return records.save(id, { ...outcome, steps: transcript.steps, output: transcript.output, runner });
   };
   const tick = async (): Promise<void> => {
     const cancelledBy = await records.cancelledBy(id);
     if (cancelledBy) heartbeat.cancel(cancelledBy);
-    if (journal.revision !== saved.revision || Date.now() - saved.at > HEARTBEAT_MS)
-      await save({ ...job.report, changed: true });
+    if (transcript.revision !== saved.revision || Date.now() - saved.at > HEARTBEAT_MS)
+      await save({ ...order.report, changed: true });
   };
   // A store that is away for a moment must not stop a deployment half way.
   let ticking: Promise<void> | undefined;
@@ -86,7 +85,7 @@ export async function runDeployment(
       });
   }, TICK_MS);
 
-  const { summary, entry, ...ending } = await roll(job, opened, journal, heartbeat);
+  const { summary, entry, ...ending } = await roll(order, opened, transcript, heartbeat);
   await heartbeat.stop();
 
   // The lock goes first, so that whoever sees the end can start the next deployment at once.
@@ -96,8 +95,8 @@ export async function runDeployment(
       ` The lock could not be freed, so the ledger will show this as interrupted, and the next deployment takes over. ${error.message}`,
   );
   const outcome = { ...ending, summary: printableLines(opened.executor.secrets.mask(summary + trouble)) };
-  const { target, attempt, plan } = job;
-  const report = { ...outcome, steps: journal.steps, output: journal.output };
+  const { target, attempt, plan } = order;
+  const report = { ...outcome, steps: transcript.steps, output: transcript.output };
   const settlePlan = async (): Promise<unknown> => plan && settle(plan, { target, attempt, report });
   // The trail goes first too, but a fault in it must not keep the outcome from those who follow.
   const isSettled = await settlePlan().then(

@@ -1,8 +1,7 @@
-import { type ApplyContext, type Host, ToolError } from '@askfirst/core';
+import { type ApplyContext, type Host, identifyProcess, ToolError } from '@askfirst/core';
 import { type Config, loadConfig, projectOf, targetOf } from '../config/load.ts';
 import { secretsOf } from '../config/secrets.ts';
 import { type OpenTarget, openTarget } from '../drivers/open.ts';
-import { identify } from '../process/identity.ts';
 import { acquire, attemptOf, expireLock, release } from '../target/lock.ts';
 import { type Attempt, clip, readState } from '../target/state.ts';
 import { label, sameVersion } from '../versions/version.ts';
@@ -12,7 +11,7 @@ import { Calls } from './calls.ts';
 import { spawnDetached } from './detached.ts';
 import { checkLive, readLive } from './live.ts';
 import type { Plan } from './plan.ts';
-import { BLANK, type Job, Records } from './records.ts';
+import { BLANK, Records, type RunOrder } from './records.ts';
 import { frozenBy, lockedBy, stale } from './refusals.ts';
 import { placeOf, titleOf } from './wording.ts';
 import type { Workspace } from './workspace.ts';
@@ -30,19 +29,19 @@ export interface Started {
 }
 
 /** A call that had nothing to do is recorded too, so that it has an id and `wait` finds it. */
-async function recordNothing(host: Host, opened: OpenTarget, plan: Plan, job: Job): Promise<Started> {
+async function recordNothing(host: Host, opened: OpenTarget, plan: Plan, order: RunOrder): Promise<Started> {
   // The plan may come from a dry run, some time ago.
   const { lock, ledger } = expireLock(await readState(opened.driver.stateStore));
   if (lock || ledger[0]?.id !== plan.ledgerHead)
-    throw stale(`Another deployment of ${placeOf(job.target)} ran`);
+    throw stale(`Another deployment of ${placeOf(order.target)} ran`);
   checkLive(await readLive(opened, ledger), plan.live);
   const caveat = plan.verifies ? '' : ' The ledger has no record of its passing a check.';
-  const summary = `${placeOf(job.target)} already has ${label(plan.version)} live, so nothing was done.${caveat}`;
-  await new Records(host).add(job, { ...BLANK, status: 'succeeded', summary, verified: plan.verifies });
-  return { id: job.attempt.id, isOwn: false };
+  const summary = `${placeOf(order.target)} already has ${label(plan.version)} live, so nothing was done.${caveat}`;
+  await new Records(host).add(order, { ...BLANK, status: 'succeeded', summary, verified: plan.verifies });
+  return { id: order.attempt.id, isOwn: false };
 }
 
-async function join(host: Host, { target }: Job, other: Attempt): Promise<Started> {
+async function join(host: Host, { target }: RunOrder, other: Attempt): Promise<Started> {
   await new Records(host).join({ target, attempt: attemptOf(other) });
   return { id: other.id, isOwn: false };
 }
@@ -52,13 +51,13 @@ async function launch(
   host: Host,
   { driver }: OpenTarget,
   plan: Plan,
-  job: Job,
+  order: RunOrder,
   consent: Consent,
 ): Promise<Started> {
-  const { target, attempt } = job;
+  const { target, attempt } = order;
   const runner = spawnDetached('run-deployment', target, host);
   try {
-    const process = identify(runner.pid);
+    const process = identifyProcess(runner.pid);
     const { lock, freeze, ledger } = await acquire(
       driver.stateStore,
       { ...attempt, process },
@@ -70,14 +69,15 @@ async function launch(
       const [head, previous] = ledger;
       const duplicate =
         lock ?? (head?.status === 'succeeded' && previous?.id === plan.ledgerHead ? head : undefined);
-      if (duplicate && sameVersion(duplicate.version, plan.version)) return await join(host, job, duplicate);
+      if (duplicate && sameVersion(duplicate.version, plan.version))
+        return await join(host, order, duplicate);
       throw lock ? lockedBy(target, lock) : stale(`Another deployment of ${placeOf(target)} ran`);
     }
     const summary = `${titleOf(target, attempt)} is running.`;
     try {
       if (consent.signal.aborted)
         throw new ToolError('The call was stopped before the deployment began. Nothing changed.');
-      await new Records(host).add(job, { ...BLANK, summary, runner: { process, beatAt: Date.now() } });
+      await new Records(host).add(order, { ...BLANK, summary, runner: { process, beatAt: Date.now() } });
       await consent.handOver({ pid: runner.pid });
     } catch (error) {
       await release(driver.stateStore, attempt.id, undefined);
@@ -121,7 +121,7 @@ async function carryOut(
   // With no question asked, nobody relied on what a dead deployment's step had left live.
   const expected = plan.takesOver && consent.approval.via === 'waived' ? undefined : plan.live;
   const attempt = attemptFor(plan, consent, config);
-  const job = {
+  const order = {
     target,
     attempt,
     plan: consent.plan.id,
@@ -133,14 +133,14 @@ async function carryOut(
     // The plan may come from a dry run. An old success says nothing of what is live now.
     const { lock, ledger } = expireLock(await readState(opened.driver.stateStore));
     if ((lock ?? ledger[0])?.id !== plan.joins.id) throw stale(`${plan.joins.id} ended`);
-    return join(host, job, plan.joins);
+    return join(host, order, plan.joins);
   }
-  if (plan.action === 'nothing') return recordNothing(host, opened, plan, job);
+  if (plan.action === 'nothing') return recordNothing(host, opened, plan, order);
   opened.executor.checkSecrets();
   if (plan.isGated) await checkAfter(config, target, version, host);
   const changed = await changedInput(opened, plan.inputs);
   if (changed) throw stale(`${changed} changed`);
-  return launch(host, opened, plan, job, consent);
+  return launch(host, opened, plan, order, consent);
 }
 
 /** Carries out an approved plan. */

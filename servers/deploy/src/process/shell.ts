@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs';
 import { childEnvironment, printableLines } from '@askfirst/core';
-import { signal } from './identity.ts';
 import type { Secrets } from './secrets.ts';
 import { ConnectionError, type SshConnection } from './ssh.ts';
 import { END_STEPS, GRACE_SECONDS, readToMark, STEP_WRAPPER } from './step-wrapper.ts';
@@ -49,6 +48,15 @@ interface RunResult extends ScriptResult {
 }
 
 const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** Signals a process, or with a negative id its group. Says whether there was one to signal. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
 
 async function endGroup(leader: number): Promise<void> {
   const deadline = performance.now() + GRACE_SECONDS * 1000;

@@ -1,22 +1,22 @@
 import { abbreviates, sameSource, sameVersion, type Version } from '../versions/version.ts';
-import type { Attempt, Entry } from './state.ts';
+import type { Attempt, LedgerEntry } from './state.ts';
 
 const MOST_ENTRIES = 100;
 
-type Ledger = readonly Entry[];
+type Ledger = readonly LedgerEntry[];
 
 /** What a deployment left live, if that is known. */
-function leftLive(entry: Entry): Version | undefined {
+function leftLive(entry: LedgerEntry): Version | undefined {
   return entry.status === 'succeeded' ? entry.version : entry.restored;
 }
 
 /** Whether an entry tells what is live: it touched that, or found its version there and checked it. */
-function showsWhatIsLive({ changed, status }: Entry): boolean {
+function showsWhatIsLive({ changed, status }: LedgerEntry): boolean {
   return changed || status === 'succeeded';
 }
 
 /** The last deployment that touched what is live, or verified it. */
-export function lastChange(ledger: Ledger): Entry | undefined {
+export function lastChange(ledger: Ledger): LedgerEntry | undefined {
   return ledger.find(showsWhatIsLive);
 }
 
@@ -79,7 +79,7 @@ export function goodBefore(ledger: Ledger, live: Version, verified: boolean): Ve
 }
 
 /** The version that a `rollback` took out, or was taking out when it was interrupted. */
-function rolledBackFrom(entry: Entry, ledger: Ledger): Version | undefined {
+function rolledBackFrom(entry: LedgerEntry, ledger: Ledger): Version | undefined {
   const { kind, status, from, version } = entry;
   if (kind !== 'rollback' || (status !== 'succeeded' && status !== 'interrupted')) return undefined;
   // A service that is down, which is when people roll back, often cannot say what it runs.
@@ -87,12 +87,12 @@ function rolledBackFrom(entry: Entry, ledger: Ledger): Version | undefined {
   return left && !sameVersion(left, version) ? left : undefined;
 }
 
-function hasFailed({ status, cancelledBy, unreachable }: Entry): boolean {
+function hasFailed({ status, cancelledBy, unreachable }: LedgerEntry): boolean {
   return (status === 'failed' || status === 'rolled_back') && cancelledBy === undefined && !unreachable;
 }
 
 /** The failure of a version, if that is how its latest attempt ended. */
-export function lastFailure(ledger: Ledger, version: Version): Entry | undefined {
+export function lastFailure(ledger: Ledger, version: Version): LedgerEntry | undefined {
   const latest = ledger.find((entry) => !entry.unreachable && sameSource(entry.version, version));
   return latest && hasFailed(latest) ? latest : undefined;
 }
@@ -126,7 +126,7 @@ export function knownVersions(ledger: readonly Attempt[]): Version[] {
 }
 
 /** Adds an entry and drops the oldest, but never the last one that left something verified. */
-export function withEntry(ledger: Ledger, entry: Entry): Entry[] {
+export function withEntry(ledger: Ledger, entry: LedgerEntry): LedgerEntry[] {
   const all = [entry, ...ledger];
   const lastVerified = all.find(({ verified }) => verified);
   return all.filter((kept, index) => index < MOST_ENTRIES || kept === lastVerified);

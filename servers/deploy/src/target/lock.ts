@@ -1,6 +1,14 @@
-import { type ProcessId, signal, stateOf } from '../process/identity.ts';
+import { hasDied, type ProcessId, processState } from '@askfirst/core';
+import { signal } from '../process/shell.ts';
 import { withEntry } from './ledger.ts';
-import { type Attempt, type Entry, type Holder, type State, type StateStore, updateState } from './state.ts';
+import {
+  type Attempt,
+  type Holder,
+  type LedgerEntry,
+  type State,
+  type StateStore,
+  updateState,
+} from './state.ts';
 
 /** How often a deployment shows that it is alive. */
 export const HEARTBEAT_MS = 3000;
@@ -8,7 +16,7 @@ const LEASE_MS = 30_000;
 
 /** A process on this machine is known to have died at once. One elsewhere has died when it falls silent. */
 export function isAlive({ process, beatAt }: { process: ProcessId; beatAt: number }): boolean {
-  return stateOf(process) !== 'ended' && Date.now() - beatAt < LEASE_MS;
+  return !hasDied(process, beatAt, LEASE_MS);
 }
 
 /** The part of a holder or an entry that says what it set out to do. */
@@ -41,15 +49,16 @@ export async function acquire(
     const hasBeaten = watched && current.lock !== undefined && current.lock.beatAt !== replaced?.beatAt;
     if (lock || hasBeaten || !admits({ freeze, ledger })) return undefined;
     replaced = current.lock;
-    if (replaced && !watched && stateOf(replaced.process) !== 'ended') {
+    if (replaced && !watched && processState(replaced.process) !== 'ended') {
       watched = true;
       await Bun.sleep(2.5 * HEARTBEAT_MS);
     }
     return { lock: { ...holder, beatAt: Date.now() }, ledger };
   });
   if (state.lock?.id !== holder.id) return watched ? state : expireLock(state);
-  // A holder that hangs must not wake up and carry on.
-  if (replaced && stateOf(replaced.process) === 'running') signal(replaced.process.pid, 'SIGKILL');
+  // A holder that hangs must not wake up and carry on. Without its start time, its pid could be another's by now.
+  if (replaced?.process.started && processState(replaced.process) === 'running')
+    signal(replaced.process.pid, 'SIGKILL');
   return state;
 }
 
@@ -66,7 +75,11 @@ export async function updateLock(
 }
 
 /** Frees the lock of deployment `id`, and records how it ended in the same write. */
-export async function release(stateStore: StateStore, id: string, entry: Entry | undefined): Promise<void> {
+export async function release(
+  stateStore: StateStore,
+  id: string,
+  entry: LedgerEntry | undefined,
+): Promise<void> {
   await updateState(stateStore, ({ lock, ledger }) =>
     lock?.id === id ? { lock: undefined, ledger: entry ? withEntry(ledger, entry) : ledger } : undefined,
   );

@@ -63,7 +63,7 @@ export type Attempt = z.output<z.ZodObject<typeof attempt.shape>>;
 /** The deployment that holds the lock. */
 export type Holder = z.output<z.ZodObject<typeof holder.shape>>;
 /** A deployment that has ended. */
-export type Entry = z.output<z.ZodObject<typeof entry.shape>>;
+export type LedgerEntry = z.output<z.ZodObject<typeof entry.shape>>;
 
 /** An order to refuse deploys. */
 export type Freeze = z.output<typeof freeze>;
@@ -72,7 +72,7 @@ export type Freeze = z.output<typeof freeze>;
 export interface State {
   readonly lock?: Holder | undefined;
   readonly freeze?: Freeze | undefined;
-  readonly ledger: readonly Entry[];
+  readonly ledger: readonly LedgerEntry[];
 }
 
 /** A document with the stamp of its last write. */

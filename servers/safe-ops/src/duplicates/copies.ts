@@ -3,7 +3,7 @@ import { EntryError, explain } from '../disk/errors.ts';
 import type { Folder } from '../disk/folder.ts';
 import { shown, splitPath } from '../disk/names.ts';
 import type { Pace } from '../disk/pace.ts';
-import { type Entry, isSameFile } from '../select/entry.ts';
+import { type DeleteItem, isSameFile } from '../select/entry.ts';
 import type { Lister } from '../select/lister.ts';
 import { checkFile } from '../select/unchanged.ts';
 import type { KeepRule } from './rules.ts';
@@ -47,7 +47,7 @@ export async function chooseCopies(
   files: ScanFile[],
   rule: KeepRule,
   pace: Pace,
-): Promise<{ paths: string[]; lister: Lister<Entry> }> {
+): Promise<{ paths: string[]; lister: Lister<DeleteItem> }> {
   const kept = new Map<number, ScanFile>();
   for (const file of await unchanged(base, files, pace)) {
     const best = kept.get(file.group);
@@ -58,7 +58,7 @@ export async function chooseCopies(
   for (const file of files)
     if (kept.get(file.group) !== file)
       for (const name of [file.path, ...(file.links ?? [])]) copies.set(name, file);
-  const lister: Lister<Entry> = {
+  const lister: Lister<DeleteItem> = {
     asksGit: true,
     itemFor({ path, stats, fingerprint }) {
       const copy = copies.get(path);

@@ -16,7 +16,7 @@ import { checkEntry, checkFile, checkFolder } from '../select/unchanged.ts';
 import { transitPath } from '../trash/entries.ts';
 import type { JournalEntry } from '../trash/journal.ts';
 import { appendToLog } from '../trash/log.ts';
-import { type Job, type Run, runOperation, type Services } from '../trash/run.ts';
+import { type OperationKind, type Run, runOperation, type Services } from '../trash/run.ts';
 import { Copier, type Move } from './copier.ts';
 import type { MoveItem, MoveReport, MoveSelection, MoveValue } from './item.ts';
 import { rotate, sequencesOf } from './order.ts';
@@ -194,7 +194,7 @@ export async function movePlanned(
   ctx: ApplyContext<MoveValue>,
 ): Promise<MoveReport> {
   const { destination } = selection;
-  const job: Job<MoveValue> = {
+  const kind: OperationKind<MoveValue> = {
     permanent: false,
     destination,
     copies: selection.copies > 0,
@@ -202,7 +202,7 @@ export async function movePlanned(
     journalEntryOf,
   };
   let lackingAttributes: readonly string[] = [];
-  const report = await runOperation(selection, job, services, ctx, async (run) => {
+  const report = await runOperation(selection, kind, services, ctx, async (run) => {
     if (!run.folder) return;
     using mover = new Mover(run, run.folder, destination, services.bounds);
     await mover.moveAll();

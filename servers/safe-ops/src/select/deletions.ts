@@ -10,7 +10,7 @@ import { Scans } from '../duplicates/scans.ts';
 import { PathFilter } from '../trash/path-filter.ts';
 import { isTrashInWorkTree } from '../trash/place.ts';
 import type { Request } from './criteria.ts';
-import type { Entry } from './entry.ts';
+import type { DeleteItem } from './entry.ts';
 import { withHiddenMatches } from './hidden.ts';
 import { DELETIONS, type Lister } from './lister.ts';
 import { checkRoom } from './room.ts';
@@ -39,7 +39,7 @@ async function* listCopies(
   rule: KeepRule,
   request: Request,
   { host, bounds, user, pace }: Listing,
-): AsyncGenerator<Entry[], Selection> {
+): AsyncGenerator<DeleteItem[], Selection> {
   const scans = new Scans(host);
   const { directory, files, passedOver: before, includesNeeded } = await scans.summary(id, user);
   if (directory !== base.path)
@@ -64,7 +64,7 @@ async function* listCopies(
     );
   }
   const listed: PassedOver = {};
-  const counting: Lister<Entry> = {
+  const counting: Lister<DeleteItem> = {
     ...lister,
     itemFor(match) {
       const item = lister.itemFor(match);
@@ -82,7 +82,7 @@ export async function* listDeletions(
   base: Folder,
   request: DeleteRequest,
   listing: Listing,
-): AsyncGenerator<Entry[], Selection> {
+): AsyncGenerator<DeleteItem[], Selection> {
   const { host, bounds, pace } = listing;
   const { duplicates, permanent } = request;
   if (duplicates === undefined && request.keep)

@@ -21,7 +21,7 @@ export interface FolderFingerprint {
 export type Fingerprint = FileFingerprint | FolderFingerprint;
 
 /** A line of a plan. Most labels are the path itself, which is then not stored twice. */
-export type Entry = PlanItem<
+export type DeleteItem = PlanItem<
   | FileFingerprint
   | {
       readonly path: string;
@@ -100,7 +100,7 @@ export function isSameFolder(fingerprint: FolderFingerprint, survey: Survey): bo
 }
 
 /** Makes a line of a plan. A folder's label ends in a slash. */
-export function entryOf(path: string, fingerprint: Fingerprint): Entry {
+export function entryOf(path: string, fingerprint: Fingerprint): DeleteItem {
   if (isFolderFingerprint(fingerprint))
     return { label: `${shown(path)}/`, value: { path, mark: fingerprint } };
   const label = shown(path);
@@ -108,11 +108,11 @@ export function entryOf(path: string, fingerprint: Fingerprint): Entry {
 }
 
 /** The path under the plan's directory. */
-export function pathOf({ label, value }: Entry): string {
+export function pathOf({ label, value }: DeleteItem): string {
   return 'path' in value ? value.path : label;
 }
 
 /** What the entry was when it was seen. */
-export function fingerprintOf({ value }: Entry): Fingerprint {
+export function fingerprintOf({ value }: DeleteItem): Fingerprint {
   return 'path' in value ? value.mark : value;
 }

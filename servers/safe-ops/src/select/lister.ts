@@ -1,6 +1,6 @@
 import type { PlanItem } from '@askfirst/core';
 import type { EntryStats } from '../disk/syscalls.ts';
-import { type Entry, entryOf, type Fingerprint } from './entry.ts';
+import { type DeleteItem, entryOf, type Fingerprint } from './entry.ts';
 
 /** An entry that meets a request. */
 export interface Match {
@@ -30,7 +30,7 @@ export interface Lister<Item extends PlanItem> {
 }
 
 /** Lists every match, to be deleted. */
-export const DELETIONS: Lister<Entry> = {
+export const DELETIONS: Lister<DeleteItem> = {
   asksGit: true,
   itemFor: ({ path, fingerprint }) => entryOf(path, fingerprint),
 };

@@ -3,13 +3,20 @@ import { Cursor } from '../disk/cursor.ts';
 import { explain } from '../disk/errors.ts';
 import { splitPath } from '../disk/names.ts';
 import { compareWithKept } from '../duplicates/kept.ts';
-import { addTo, bytesOf, type Entry, fingerprintOf, isFolderFingerprint, pathOf } from '../select/entry.ts';
+import {
+  addTo,
+  bytesOf,
+  type DeleteItem,
+  fingerprintOf,
+  isFolderFingerprint,
+  pathOf,
+} from '../select/entry.ts';
 import type { Selection } from '../select/selection.ts';
 import { removeBatch } from './journal.ts';
 import { Remover } from './remover.ts';
-import { type Job, type Report, type Run, runOperation, type Services } from './run.ts';
+import { type OperationKind, type Report, type Run, runOperation, type Services } from './run.ts';
 
-type Value = Entry['value'];
+type Value = DeleteItem['value'];
 
 async function removeAll(
   { base, folder, pace, pages, done, failed }: Run<Value>,
@@ -46,12 +53,12 @@ export function deletePlanned(
   services: Services,
   ctx: ApplyContext<Value>,
 ): Promise<Report> {
-  const job: Job<Value> = {
+  const kind: OperationKind<Value> = {
     permanent,
     fingerprintOf,
     journalEntryOf: (entry) => [pathOf(entry), bytesOf(fingerprintOf(entry))],
   };
-  return runOperation(selection, job, services, ctx, async (run) => {
+  return runOperation(selection, kind, services, ctx, async (run) => {
     const remover = new Remover(permanent, run.pace);
     try {
       await removeAll(run, remover, permanent);

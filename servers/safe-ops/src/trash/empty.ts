@@ -7,7 +7,7 @@ import { Problems } from '../disk/problems.ts';
 import { surveyFolder } from '../disk/survey.ts';
 import { mayHaveStrayCopies, reconcile, recount } from './condition.ts';
 import { eraseSlot } from './erase-slot.ts';
-import { batchesOf, type Journal, lockOperation, openOperationFolder } from './journal.ts';
+import { type BatchJournal, batchesOf, lockOperation, openOperationFolder } from './journal.ts';
 import type { Operation, Operations } from './operations.ts';
 import type { Services } from './run.ts';
 
@@ -60,7 +60,7 @@ async function eraseSlots(operation: Operation, seen: number, emptying: Emptying
   const { eraser, pace, failed } = emptying;
   for (const { folder, slots, journal } of batchesOf(operation)) {
     if (!folder) continue;
-    let entries: Journal['entries'] | undefined;
+    let entries: BatchJournal['entries'] | undefined;
     for (const slot of slots()) {
       if (pace.due()) await pace.pause();
       try {

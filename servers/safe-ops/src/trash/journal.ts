@@ -27,7 +27,7 @@ export interface Route {
 export type JournalEntry = [path: string, bytes: number, ino?: number, modified?: number, route?: Route];
 
 /** The list of one batch. */
-export interface Journal {
+export interface BatchJournal {
   readonly version: 1;
   readonly directory: string;
   /** Only in the journal of a move. */
@@ -43,11 +43,11 @@ export interface Batch {
   /** The names in that folder. */
   slots(): string[];
   /** Its journal, unless that is gone. */
-  journal(): Journal | undefined;
+  journal(): BatchJournal | undefined;
 }
 
 /** Writes a batch's journal, durably, and opens the folder for its slots. */
-export function startBatch(operationFolder: Folder, number: number, journal: Journal): Folder {
+export function startBatch(operationFolder: Folder, number: number, journal: BatchJournal): Folder {
   using cleanUp = new DisposableStack();
   const folder = cleanUp.use(operationFolder.make(String(number), 0o700));
   const file = openSync(operationFolder.at(`${number}.json`), 'wx', 0o600);
@@ -62,10 +62,10 @@ export function startBatch(operationFolder: Folder, number: number, journal: Jou
   return folder;
 }
 
-function readJournal(operationFolder: Folder, batch: string): Journal | undefined {
+function readJournal(operationFolder: Folder, batch: string): BatchJournal | undefined {
   const text = tolerating(['ENOENT'], () => readFileSync(operationFolder.at(`${batch}.json`), 'utf8'));
   try {
-    return JSON.parse(text ?? '') as Journal;
+    return JSON.parse(text ?? '') as BatchJournal;
   } catch {
     // It was cut short before anything moved, or something that wipes temp folders took it.
     return undefined;

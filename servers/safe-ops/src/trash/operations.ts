@@ -1,6 +1,4 @@
-import { hostname } from 'node:os';
-import { type Host, ToolError, type User } from '@askfirst/core';
-import { codeOf } from '../disk/errors.ts';
+import { type Host, hasDied, identifyProcess, type ProcessId, ToolError, type User } from '@askfirst/core';
 
 /** How an operation stands. A `running` one whose process has gone reads as `interrupted`. */
 export const STATUSES = ['running', 'completed', 'cancelled', 'interrupted'] as const;
@@ -44,26 +42,23 @@ export interface Filter {
   readonly inTrash?: boolean;
 }
 
-type Details = Intent & { readonly machine: string; readonly pid: number };
+type Details = Intent & { readonly machine: string; readonly scope?: string } & Pick<
+    ProcessId,
+    'pid' | 'started'
+  >;
 type Row = Record<'id' | 'owner' | 'details', string> &
   Record<'deleted' | 'restored' | 'emptied' | 'started_at' | 'heard_at', number | string> &
   Pick<Operation, 'status'>;
 
 const HEARTBEAT_MS = 1000;
-/** Process ids are reused, and another machine's mean nothing here, so a late heartbeat also tells. */
 const HEARTBEAT_TIMEOUT_MS = 30_000;
 const PAGE = 200;
 const runningHere = new Set<string>();
 
-function isAlive(row: Row, { machine, pid }: Details): boolean {
-  if (runningHere.has(row.id)) return true;
-  if (Date.now() - Number(row.heard_at) > HEARTBEAT_TIMEOUT_MS) return false;
-  if (machine !== hostname()) return true;
-  try {
-    return pid !== process.pid && process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
+function isAlive(row: Row, { machine, scope = '', pid, started }: Details): boolean {
+  const runner = { host: machine, scope, pid, started };
+  if (Bun.deepEquals(runner, identifyProcess())) return runningHere.has(row.id);
+  return !hasDied(runner, Number(row.heard_at), HEARTBEAT_TIMEOUT_MS);
 }
 
 function toOperation(row: Row): Operation {
@@ -105,7 +100,8 @@ export class Operations {
     deleted: () => number,
   ): Promise<(status: Operation['status']) => Promise<void>> {
     const sql = await this.#host.store();
-    const details = JSON.stringify({ ...intent, machine: hostname(), pid: process.pid });
+    const { host: machine, ...self } = identifyProcess();
+    const details = JSON.stringify({ ...intent, machine, ...self });
     const row = { id, owner, status: 'running', details, started_at: Date.now(), heard_at: Date.now() };
     await sql`INSERT INTO safe_ops_operations ${sql(row)}`;
     runningHere.add(id);

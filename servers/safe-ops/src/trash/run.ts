@@ -25,7 +25,7 @@ export interface Services {
 }
 
 /** What kind of operation to run, and how to read its plan's items. */
-export interface Job<Value> extends Pick<Intent, 'permanent' | 'destination' | 'copies'> {
+export interface OperationKind<Value> extends Pick<Intent, 'permanent' | 'destination' | 'copies'> {
   fingerprintOf(item: PlanItem<Value>): Fingerprint;
   journalEntryOf(item: PlanItem<Value>): JournalEntry;
 }
@@ -110,24 +110,24 @@ function stopped(
 
 async function* journaledPages<Value>(
   { base, folder, list }: Run<Value>,
-  job: Job<Value>,
+  kind: OperationKind<Value>,
   ctx: ApplyContext<Value>,
 ): AsyncGenerator<Page<Value>> {
   let number = 0;
   for await (const items of ctx.plan.pages()) {
     number += 1;
-    for (const item of items) addTo(list.totals, job.fingerprintOf(item));
-    const { destination } = job;
+    for (const item of items) addTo(list.totals, kind.fingerprintOf(item));
+    const { destination } = kind;
     const journal = {
       version: 1,
       directory: base.path,
       destination,
-      entries: items.map(job.journalEntryOf),
+      entries: items.map(kind.journalEntryOf),
     } as const;
     using slots =
       folder &&
       unlessPermanent(
-        job.permanent,
+        kind.permanent,
         () => startBatch(folder, number, journal),
         (why) => new Error(`the journal cannot be written (${why})`),
       );
@@ -138,12 +138,12 @@ async function* journaledPages<Value>(
 /** Records an operation, lets `work` do it page by page, and records how it ended. */
 export async function runOperation<Value>(
   selection: Selection,
-  job: Job<Value>,
+  kind: OperationKind<Value>,
   { bounds, operations }: Services,
   ctx: ApplyContext<Value>,
   work: (run: Run<Value>) => Promise<void>,
 ): Promise<Report> {
-  const { permanent, destination, copies } = job;
+  const { permanent, destination, copies } = kind;
   const { count } = ctx.plan;
   const sample = (await ctx.plan.items(0, SAMPLE_SIZE)).map(({ label }) => listed(label));
   using base = reopen(selection, bounds);
@@ -170,7 +170,7 @@ export async function runOperation<Value>(
     base,
     folder,
     pace: new Pace(ctx.signal, () => ctx.progress(done.entries + failed.count, count, phase)),
-    pages: () => journaledPages(run, job, ctx),
+    pages: () => journaledPages(run, kind, ctx),
   };
   const intent: Intent = {
     directory: base.path,
@@ -200,7 +200,7 @@ export async function runOperation<Value>(
     return run;
   } catch (error) {
     if (ctx.signal.aborted) status = 'cancelled';
-    throw stopped(run, job, count, ctx.signal.aborted ? undefined : causeOf(error));
+    throw stopped(run, kind, count, ctx.signal.aborted ? undefined : causeOf(error));
   } finally {
     if (done.entries > 0 && done.entries < count) ctx.markPartial();
     log({ ended: status });

@@ -5,7 +5,7 @@ import type { Step } from './records.ts';
 const KEPT_OUTPUT = 16_000;
 
 /** A deployment's steps and the end of its output, as they happen. */
-export class Journal {
+export class Transcript {
   readonly steps: Step[] = [];
   /** Goes up with every change. */
   revision = 0;

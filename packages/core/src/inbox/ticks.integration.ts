@@ -25,7 +25,13 @@ async function load(tab, action) {
   const hasLoaded = (value) => window.mark !== value && document.readyState === 'complete';
   while (!(await tab.evaluate(hasLoaded, mark).catch(() => false))) await Bun.sleep(20);
 }
-const click = (tab, selector) => load(tab, () => tab.click(selector));
+/** Just after an untick, the buttons that a double click could hit by mistake take no clicks. */
+const click = (tab, selector) =>
+  load(tab, async () => {
+    while (await tab.$eval(selector, (button) => getComputedStyle(button).pointerEvents === 'none'))
+      await Bun.sleep(20);
+    await tab.click(selector);
+  });
 const fill = (tab, selector, text) =>
   tab.$eval(selector, (field, value) => void Object.assign(field, { value }), text);
 const back = (tab) => load(tab, () => tab.evaluate(() => void setTimeout(() => history.back())));
@@ -140,6 +146,21 @@ describe.each(BROWSERS)('in $browser', ({ variable, programs, ...options }) => {
     expect(await textOf(b, '[role=alert]')).toMatch(/too late.*already approved by bob.*Reject it/);
     await click(b, '[value=reject]');
     expect(await at.spared()).toHaveLength(300);
+  });
+
+  test('the second half of a double click on an item can neither approve nor tick', async () => {
+    await using at = await plan();
+    const tab = await at.open();
+    await untick(tab, 50);
+    const justAfterLoading = (buttons) =>
+      buttons.map((button) => {
+        button.style.animationPlayState = 'paused';
+        button.style.animationDuration = '1000s';
+        return getComputedStyle(button).pointerEvents;
+      });
+    expect(new Set(await tab.$$eval('[name=tick], [name=decision]', justAfterLoading))).toEqual(
+      new Set(['none']),
+    );
   });
 
   test('an approval of other items is not taken for a double click', async () => {

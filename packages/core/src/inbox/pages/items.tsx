@@ -18,8 +18,7 @@ export interface ItemsView {
 
 /**
  * A tick is a button, so that each change is stored when it is made. A checkbox would hold it in the browser,
- * where Back or a reload loses it and an older tab contradicts it. Ticking again has a small button of its
- * own, which the second half of a double click does not hit.
+ * where Back or a reload loses it and an older tab contradicts it.
  */
 const Item: FC<{ item: Placed; isLeftOut: boolean; ticks: boolean }> = ({ item, isLeftOut, ticks }) => (
   <li id={ticks ? `item-${item.place}` : undefined} value={item.place + 1}>

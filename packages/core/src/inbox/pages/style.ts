@@ -50,6 +50,9 @@ li button, li button.link { min-height: 0; padding-block: .15rem; }
 li button.link { margin-left: 1ch; }
 button.tick { display: inline-flex; gap: .5rem; align-items: baseline; border: 0; background: none; padding-inline: 0; text-align: start; white-space: inherit; user-select: text; }
 button.tick::before { content: '✓' / ''; flex: none; width: 1rem; line-height: 1rem; text-align: center; border-radius: .2rem; background: var(--accent); color: var(--on-accent); }
+/* The page moves to an item that was pressed, which can put another button under the second half of a double click. */
+main:has(li:target) :is([name=tick], [name=decision]) { animation: deaf .5s; }
+@keyframes deaf { from, to { pointer-events: none; } }
 .unseen { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
 @media (pointer: coarse) { li button, li button.link { padding-block: .7rem; } }
 pre { margin: .25rem 0 .5rem; padding: .5rem; background: var(--page); border-radius: .375rem; white-space: pre-wrap; }

@@ -54,11 +54,11 @@ test("a stdio server's link: read every file, approve by keyboard, and it runs o
   expect(await page.locator('dl').innerText()).toContain('The disk is full');
   expect(await page.locator('img').count()).toBe(0);
 
-  const seen = await page.locator('li').allInnerTexts();
+  const seen = await page.locator('li .tick > :last-child').allInnerTexts();
   for (const number of [2, 3]) {
     await page.getByRole('link', { name: 'Next' }).click();
     await page.getByText(`Page ${number} of 3`).waitFor();
-    seen.push(...(await page.locator('li').allInnerTexts()));
+    seen.push(...(await page.locator('li .tick > :last-child').allInnerTexts()));
   }
   expect(seen).toEqual([MARKUP, ...LOGS].sort().map((name) => `logs/${name}`));
   await page.getByRole('searchbox').fill('2026-02-14');

@@ -11,6 +11,7 @@ export type {
   User,
 } from './define/context.ts';
 export type { PlanEvent } from './define/events.ts';
+export type { Action, Gate, GateContext, Permit, RunContext } from './define/gate.ts';
 export type { Host, Migration } from './define/host.ts';
 export type { Call, Middleware, Outcome } from './define/middleware.ts';
 export { flagOnly, secret, trailing } from './define/options.ts';
@@ -40,4 +41,5 @@ export { expandHome } from './process/home.ts';
 export { hasDied, identifyProcess, type ProcessId, processState } from './process/identity.ts';
 export { printable, printableLines, shorten } from './text/printable.ts';
 export { formatBytes, formatCount, parseDuration } from './text/quantities.ts';
+export { Secrets } from './text/secrets.ts';
 export { expandUri } from './uri/template.ts';

@@ -14,12 +14,15 @@ const LAYERS = [
   'audit',
   'ask',
   'plans',
+  'gate',
   'registry',
   'tasks',
   'transport',
   'inbox',
   'views',
   'browser',
+  'proxy',
+  'proxy.ts',
   'server',
   'testing',
   'index.ts',
@@ -49,11 +52,11 @@ test('every source file is in a layer, and no import runs back up', () => {
   expect(upward).toEqual([]);
 });
 
-test('only the transport and the test kit know the wire, and schemas use the validator alone', () => {
+test('only the transport, the proxy and the test kit know the wire, and schemas use the validator alone', () => {
   const knowing = sources.filter((path) =>
     importsOf(path).some((name) => name.startsWith('@modelcontextprotocol/')),
   );
-  expect(knowing.filter((path) => !/^(transport|testing)\//.test(path))).toContainAllValues([
+  expect(knowing.filter((path) => !/^(transport|proxy|testing)\//.test(path))).toContainAllValues([
     'schema/source.ts',
   ]);
 });

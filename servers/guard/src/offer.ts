@@ -1,21 +1,28 @@
-import { type Host, type Offer, ToolError } from '@askfirst/core';
+import { type Host, type Offer, type Tool, ToolError, tool } from '@askfirst/core';
+import { firstAttempts, messageOf, report, UpstreamRelay } from '@askfirst/core/proxy';
 import { type Selection, sourcesOf } from './config/sources.ts';
-import { firstAttempts, type Guarded, startAll } from './guarded.ts';
-import { UpstreamRelay } from './relay.ts';
-import { causeOf, report } from './report.ts';
+import { type Guarded, startAll } from './guarded.ts';
+import type { GuardedTool } from './pins/catalog.ts';
+import { guardCall } from './pipeline.ts';
 import { idleGlobs } from './rules/policy.ts';
-import type { Entry } from './tools/catalog.ts';
-import { guardedTool } from './tools/guarded-tool.ts';
 
-/** Clients give a server about 30 s to start. One that takes longer joins when it is ready. */
-const START_MS = 25_000;
-const STRAGGLER_MS = 5000;
+/** The tool that stands in for an upstream's. A user to whom it is always denied does not see it. */
+function standIn(guarded: Guarded, upstreamTool: GuardedTool): Tool {
+  const { offeredAs, listing, policy, readOnly } = upstreamTool;
+  const listed = tool(offeredAs).verbatim(listing as { inputSchema: { type: 'object' } });
+  const base = policy.steps.some(({ action }) => action === 'deny')
+    ? listed.allow((user) => !policy.alwaysDenies(user))
+    : listed;
+  return (readOnly ? base.readOnly() : base.destructive()).gated((args, ctx) =>
+    guardCall(guarded, upstreamTool, args, ctx),
+  );
+}
 
 /** Offers a server's tools, and keeps the offer in step with them. */
-function offerTools(guarded: Guarded, reason: string | undefined): void {
+function offerTools(guarded: Guarded): void {
   const { host, catalog, source } = guarded;
   const offered = new Set<string>();
-  catalog.onChange = (before: Entry | undefined, after: Entry | undefined): void => {
+  catalog.onChange = (before: GuardedTool | undefined, after: GuardedTool | undefined): void => {
     const withdraw = (): unknown =>
       before && offered.delete(before.name) && host.tools.remove(before.offeredAs);
     if (!after) return void withdraw();
@@ -25,11 +32,11 @@ function offerTools(guarded: Guarded, reason: string | undefined): void {
         `${after.name}: ${after.distrust} It asks until \`askfirst-guard trust\` accepts it.`,
       );
     try {
-      host.tools[offered.has(after.name) ? 'replace' : 'add'](guardedTool(guarded, after, reason));
+      host.tools[offered.has(after.name) ? 'replace' : 'add'](standIn(guarded, after));
       offered.add(after.name);
     } catch (error) {
       withdraw();
-      report(source.name, `The tool ${after.name} is left out: ${causeOf(error)}`);
+      report(source.name, `The tool ${after.name} is left out: ${messageOf(error)}`);
     }
   };
   for (const entry of catalog.entries.values()) catalog.onChange(undefined, entry);
@@ -59,14 +66,15 @@ export async function offer(
       'With --unattended, give --reason too. It goes into the audit trail with every change.',
     );
   await host.store();
-  const all = startAll(sources, host);
-  await firstAttempts(all, START_MS, STRAGGLER_MS);
+  const all = startAll(sources, host, options.reason);
+  const upstreams = all.map(({ upstream }) => upstream);
+  await firstAttempts(upstreams);
   for (const guarded of all) {
     const { main } = guarded.upstream;
     // A lone command that fails should fail as it would without the guard.
     if (options.command?.length && main.hasFailed) throw new ToolError(main.outage);
     await guarded.catalog.recall();
-    offerTools(guarded, options.reason);
+    offerTools(guarded);
   }
-  return { relay: new UpstreamRelay(all), instructions: () => instructionsOf(all) };
+  return { relay: new UpstreamRelay(upstreams), instructions: () => instructionsOf(all) };
 }

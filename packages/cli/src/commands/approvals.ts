@@ -7,6 +7,7 @@ import {
   type Plan,
   repeatedRejection,
   timeLeft,
+  withStaleness,
 } from '@askfirst/core/runtime';
 import { drawForm } from '../client/draw.ts';
 import { atTerminal, jsonText, print, table } from '../output.ts';
@@ -83,7 +84,11 @@ export function approve(call: CommandCall): Promise<number> {
         'Approving needs a terminal, so that a person sees the plan. Run this command in one. Nothing changed.',
       );
     }
-    await showPlan(plan, approvals.items(plan), await repeatedRejection(services.store, plan));
+    await showPlan(
+      await withStaleness(services.store, plan),
+      approvals.items(plan),
+      await repeatedRejection(services.store, plan),
+    );
     const unticked = `Less the ${formatCount(plan.leftOut.length, 'unticked item')} named above.`;
     const { content } = await drawForm(
       plan.leftOut.length > 0 ? `${plan.shown.question}\n${unticked}` : plan.shown.question,

@@ -26,6 +26,8 @@ export interface RoundOptions {
   readonly asks: number;
   /** No question goes to a person. */
   readonly unattended: boolean;
+  /** The approved plan that this round starts, with no client waiting. */
+  readonly starts?: string | undefined;
   /** Responses that came with no state. They can fill a plain question. */
   readonly unsealed?: Readonly<Record<string, unknown>> | undefined;
 }
@@ -56,6 +58,8 @@ export class Round {
   unanswered = false;
   /** The requests for the client, once they have ended the round. */
   requests: Record<string, ClientRequest> = NO_REQUESTS;
+  /** What has to be done before those requests leave. */
+  beforeAsking: (() => Promise<unknown>) | undefined;
 
   #caughtUp: boolean;
   #ended = false;

@@ -25,6 +25,8 @@ export interface AuditRecord {
   readonly partial?: true | undefined;
   /** How many of the plan's items the approver left out. */
   readonly leftOut?: number | undefined;
+  /** The number of the `started` line that this one ends, where no stored plan joins them. */
+  readonly ends?: number | undefined;
 }
 
 /** A line of the trail. */
@@ -59,7 +61,7 @@ export function toRow(record: AuditRecord, hide: Hide, planStatus?: string): New
   const text = (value: string | undefined): string | null =>
     value === undefined ? null : storable(value, LONGEST_TEXT);
   const args = record.args && JSON.stringify(hideIn(record.args, hide));
-  const details = JSON.stringify({ partial: record.partial, leftOut: record.leftOut });
+  const details = JSON.stringify({ partial: record.partial, leftOut: record.leftOut, ends: record.ends });
   return {
     caller: storable(record.user, LONGEST_TEXT),
     tool: storable(record.tool, LONGEST_TEXT),

@@ -49,7 +49,7 @@ export async function pruneTrail(
     await lockHead(transaction);
     const present = await transaction`SELECT 1 FROM askfirst_audit WHERE seq = ${through}`;
     if (present.length === 0) throw new ToolError('Those lines have just been pruned by someone else.');
-    await trail.append(transaction, { ...line, args: JSON.stringify({ through, hash }) });
+    await trail.append(transaction, [{ row: { ...line, args: JSON.stringify({ through, hash }) } }]);
     await transaction`DELETE FROM askfirst_audit WHERE seq <= ${through}`;
   });
 }

@@ -82,14 +82,13 @@ test('only a head that was kept elsewhere catches a chain that was rewritten who
   expect((await trail.verify(head.hash)).fault).toContain('rewritten or shortened');
 });
 
-test('a line with no hash is never chained in silence', async () => {
+test('a line with no hash stays outside the chain, and stops no other', async () => {
   await using trail = await fiveLines();
   await trail.sql`INSERT INTO askfirst_audit (at, caller, tool, outcome, summary) VALUES (1, 'a', 't', 'noted', '')`;
-  expect((await trail.verify()).fault).toMatch(/^Line 6, .* no hash.* version 0\.1/);
   await trail.host.audit({ tool: 't', outcome: 'noted', summary: 'later' });
-  expect(await trail.verify()).toMatchObject({ lines: 8 });
-  const [line] = await trail.sql`SELECT outcome, summary FROM askfirst_audit WHERE seq = 7`;
-  expect(line).toEqual({ outcome: 'adopted', summary: expect.stringContaining('1 line before this one') });
+  expect((await trail.verify()).fault).toMatch(/^Line 6, .* no hash/);
+  await trail.sql`DELETE FROM askfirst_audit WHERE seq = 6`;
+  expect(await trail.verify()).toMatchObject({ lines: 6 });
 });
 
 test('pruning during a check raises no alarm', async () => {

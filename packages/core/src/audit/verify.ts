@@ -45,10 +45,8 @@ async function verifyFrom(store: Store, start: Link, kept: string | undefined): 
     for (const row of rows) {
       const seq = Number(row.seq);
       const at = new Date(Number(row.at)).toJSON();
-      if (row.hash === null) {
-        const cause = seq > Number(stored.seq) ? 'added by hand, or by a server of version 0.1' : 'changed';
-        return { fault: `Line ${seq}, of ${at}, has no hash. It was ${cause}.` };
-      }
+      if (row.hash === null)
+        return { fault: `Line ${seq}, of ${at}, has no hash. It was changed, or added by another program.` };
       if (
         row.hash !== hashOf(previous.hash, row) ||
         (seq === Number(stored.seq) && row.hash !== stored.hash)

@@ -1,4 +1,5 @@
 import type { SQL } from 'bun';
+import type { Secrets } from '../text/secrets.ts';
 import type { User } from './context.ts';
 import type { PlanEvent } from './events.ts';
 import type { PlanItem, Settlement } from './steps.ts';
@@ -69,6 +70,8 @@ export interface Host {
   maskAudit(mask: AuditMask): void;
   /** Hides a value that is known only now, as the value of a `secret()` option is hidden. */
   maskSecret(secret: string): void;
+  /** Every secret that the server knows of, for text that it passes on itself. */
+  readonly secrets: Secrets;
   /** Tells clients that a relay's list has changed. */
   listChanged(list: 'resources' | 'prompts'): void;
   /** Tells the subscribers of a resource that it changed. */

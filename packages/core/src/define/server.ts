@@ -24,10 +24,19 @@ export interface Offer {
   readonly instructions?: (() => string | undefined) | undefined;
 }
 
+/** Any MCP server: a program that gets the basic variables and `env`, or a Streamable HTTP endpoint. */
+export type OtherServer =
+  | {
+      readonly command: readonly string[];
+      readonly cwd?: string;
+      readonly env?: Readonly<Record<string, string>>;
+    }
+  | { readonly url: string; readonly headers?: Readonly<Record<string, string>> };
+
 /** What `mount` returns. */
 export interface Mount {
   readonly kind: 'mount';
-  readonly server: ServerDefinition;
+  readonly server: ServerDefinition | OtherServer;
   readonly prefix: string;
   readonly options: Readonly<Record<string, unknown>>;
 }
@@ -109,7 +118,7 @@ export function defineServer<Options extends Shape = Record<never, never>>(
 }
 
 /**
- * Offers another server as part of this one. Its tools and prompts become `PREFIX_NAME`.
+ * Offers another server, or any MCP server by its `command` or `url`, as part of this one. Its tools and prompts become `PREFIX_NAME`.
  *
  * @example
  * ```ts
@@ -129,10 +138,13 @@ export function defineServer<Options extends Shape = Record<never, never>>(
  * ```
  */
 export function mount<Options extends Shape>(
-  server: ServerDefinition<Options>,
+  server: ServerDefinition<Options> | OtherServer,
   { prefix, options }: { readonly prefix: string; readonly options?: Unparsed<Options> },
 ): Mount {
   if (!/^[a-z\d][\w-]*$/i.test(prefix ?? ''))
-    throw new DefinitionError(`mount of ${server.name}`, 'its prefix needs letters, digits, "-" or "_".');
+    throw new DefinitionError(
+      `mount of ${'name' in server ? server.name : 'a server'}`,
+      'its prefix needs letters, digits, "-" or "_".',
+    );
   return Object.freeze({ kind: 'mount', server, prefix, options: options ?? {} });
 }

@@ -11,6 +11,7 @@ import type {
   MissingQuestion,
   Parsed,
 } from './context.ts';
+import type { GateContext } from './gate.ts';
 import type {
   ApplyContext,
   Confirmation,
@@ -22,7 +23,7 @@ import type {
   ReviewContext,
   YieldsOther,
 } from './steps.ts';
-import type { Listing, Repeat, Tool } from './tool-definition.ts';
+import type { Listing, Tool } from './tool-definition.ts';
 import type { Flat, HoldsNotJson, InputOf, Misuse, OnlyIf, OutputOf, Unparsed } from './types.ts';
 
 /** What else a handler may return beside its `Result`. The advice is there to show in the compiler's error. */
@@ -126,8 +127,11 @@ export interface ToolBuilder<Args, Result, E extends Effect | undefined, Asked e
   /** It adds things, and never overwrites or removes any. */
   additive(): ToolBuilder<Args, Result, 'additive', Asked>;
   destructive(this: OnlyIf<TakesReserved<Args>>): Misuse<Reserved>;
-  /** It may overwrite or remove things, so it runs only after a confirmation. */
-  destructive(options?: Repeat): ToolBuilder<Args, Result, 'destructive', Asked>;
+  /**
+   * It may overwrite or remove things, so it runs only after a confirmation. With `repeatToRun` it takes no `plan`
+   * or `reason`: once its plan is approved, the same user's first identical call runs it, or collects its result.
+   */
+  destructive(options?: { readonly repeatToRun: true }): ToolBuilder<Args, Result, 'destructive', Asked>;
 
   input<S extends Shape>(
     fields: S & OnlyIf<E extends 'destructive' ? TakesReserved<S> : false>,
@@ -170,6 +174,10 @@ export interface ToolBuilder<Args, Result, E extends Effect | undefined, Asked e
           ctx: E extends 'destructive' ? ApplyContext<never> : Context,
         ) => Awaitable<Result | Also<Result>>,
       ) => Tool;
+  /** Ends the tool with a handler that takes each change to `ctx.gate` itself, and returns a whole result. */
+  readonly gated: E extends undefined
+    ? Misuse<'State the effect first: .readOnly(), .additive() or .destructive().'>
+    : (handler: (args: Args, ctx: GateContext) => Awaitable<ToolResult>) => Tool;
   /**
    * Looks, changes nothing, and gives JSON data. An async generator can first yield `{label, value}`
    * items, singly or in arrays; they go into the store and never through the client.

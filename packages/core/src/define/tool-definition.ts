@@ -5,6 +5,7 @@ import { Form } from '../schema/form.ts';
 import type { JsonSchema, ObjectSchema, Shape } from '../schema/json-schema.ts';
 import { type PlainSchema, type Source, type Validator, validatorOf } from '../schema/source.ts';
 import { checkNames } from './completion.ts';
+import type { ToolResult } from './content.ts';
 import type {
   AccessRule,
   Awaitable,
@@ -14,20 +15,13 @@ import type {
   Effect,
   MissingQuestion,
 } from './context.ts';
+import type { GateContext } from './gate.ts';
 import type { Steps } from './steps.ts';
 
 /** A tool's entry in `tools/list`. */
 export interface Listing {
   readonly inputSchema: PlainSchema;
   readonly [field: string]: unknown;
-}
-
-/** How a destructive tool that takes no `plan` or `reason` argument comes to run. */
-export interface Repeat {
-  /** Once its plan is approved, the same user's first identical call runs it, or collects its result. */
-  readonly repeatToRun: true;
-  /** Stands in for the `reason` argument under `--unattended`. */
-  readonly reason?: string | undefined;
 }
 
 /** A finished tool, to be returned from a server's `setup`. */
@@ -55,22 +49,26 @@ export interface ToolDraft {
   readonly rules: readonly AccessRule[];
   readonly task: boolean;
   readonly view?: URL;
-  readonly repeat?: Repeat | undefined;
+  /** It takes no `plan` or `reason`: once its plan is approved, an identical call runs it. */
+  readonly repeats?: true | undefined;
   readonly verbatim?: Listing | undefined;
   readonly input: Source;
   readonly missing: Readonly<Record<string, Missing>>;
   readonly output?: { readonly source: Source; readonly render: ((result: unknown) => string) | undefined };
 }
 
-/** What a tool does when called: runs a handler, or goes through the steps of approval. */
-export type Action =
-  | { readonly run: (args: unknown, ctx: Context) => Awaitable<unknown>; readonly steps?: undefined }
-  | { readonly steps: Steps };
+/** What a tool does when called: runs a handler, one that goes to the gate itself, or the steps of approval. */
+export type Handling =
+  | { readonly run: (args: unknown, ctx: Context) => Awaitable<unknown>; gated?: never; steps?: never }
+  | { readonly gated: (args: unknown, ctx: GateContext) => Awaitable<ToolResult>; run?: never; steps?: never }
+  | { readonly steps: Steps; run?: never; gated?: never };
 
 /** A tool as the runtime sees it. */
 export interface ToolDefinition extends Tool {
   readonly draft: ToolDraft;
-  readonly action: Action;
+  readonly action: Handling;
+  /** Whether its calls may come to the gate. */
+  readonly isGated: boolean;
   /** The arguments that a handler gets. */
   readonly args: Fields;
   /** The arguments that a client may send: asked ones optional, plus `reason` and `plan`. */
@@ -145,8 +143,8 @@ function wireArgsOf(draft: ToolDraft, args: Fields, subject: string): Fields {
   return args.with(asked, APPROVAL_ARGS);
 }
 
-function takesPlan({ effect, repeat }: ToolDraft): boolean {
-  return effect === 'destructive' && !repeat;
+function takesPlan({ effect, repeats }: ToolDraft): boolean {
+  return effect === 'destructive' && !repeats;
 }
 
 /** A call may pass `plan` alone, so what the other arguments must be is listed as holding without one. */
@@ -198,7 +196,7 @@ function listedDescription({ description, missing }: ToolDraft, subject: string)
 }
 
 /** Checks a draft for its author's mistakes, and works out once what every call needs. */
-export function defineTool(draft: ToolDraft, action: Action): ToolDefinition {
+export function defineTool(draft: ToolDraft, action: Handling): ToolDefinition {
   const { name, effect } = draft;
   const subject = `tool ${name}`;
   if (!/^[\w.-]{1,128}$/.test(name)) {
@@ -212,6 +210,11 @@ export function defineTool(draft: ToolDraft, action: Action): ToolDefinition {
       'only a .destructive() tool has .plan(), .confirm() and .apply(). Use .run().',
     );
   }
+  if (action.gated && (draft.output || Object.keys(draft.missing).length > 0))
+    throw new DefinitionError(
+      subject,
+      'a .gated() tool returns a whole result, and has no .output() or .askIfMissing().',
+    );
   if (draft.view && !/^file:.*\.html$/.test(String(draft.view))) {
     throw new DefinitionError(
       subject,
@@ -241,5 +244,16 @@ export function defineTool(draft: ToolDraft, action: Action): ToolDefinition {
         },
         _meta: listedMeta(draft.tags, draft.meta),
       };
-  return Object.freeze({ kind: 'tool', name, effect, draft, action, args, wireArgs, result, listing });
+  return Object.freeze({
+    kind: 'tool',
+    name,
+    effect,
+    draft,
+    action,
+    isGated: !action.run,
+    args,
+    wireArgs,
+    result,
+    listing,
+  });
 }

@@ -3,7 +3,7 @@ import type { Reply } from './content.ts';
 import type { AccessRule, Capability } from './context.ts';
 import type { Steps } from './steps.ts';
 import type { ToolBuilder } from './tool-builder.ts';
-import { defineTool, type Missing, type ToolDraft } from './tool-definition.ts';
+import { defineTool, type Handling, type Missing, type ToolDraft } from './tool-definition.ts';
 
 // The builders below are untyped on purpose: `ToolBuilder` is their type, and says which step may follow which.
 
@@ -29,8 +29,8 @@ function builder(draft: ToolDraft): unknown {
     asks: (asks: number) => next({ asks }),
     readOnly: () => next({ effect: 'read-only' }),
     additive: () => next({ effect: 'additive' }),
-    destructive: (options?: ToolDraft['repeat']) =>
-      next({ effect: 'destructive', repeat: options?.repeatToRun ? options : undefined }),
+    destructive: (options?: { repeatToRun?: true }) =>
+      next({ effect: 'destructive', repeats: options?.repeatToRun || undefined }),
     allow: (rule: AccessRule) => next({ rules: [...draft.rules, rule] }),
     task: () => next({ task: true }),
     view: (view: URL) => next({ view }),
@@ -43,6 +43,7 @@ function builder(draft: ToolDraft): unknown {
       draft.effect === 'destructive'
         ? stepBuilder(draft, {}).apply((_plan, args, ctx) => run(args, ctx))
         : defineTool(draft, { run }),
+    gated: (gated: NonNullable<Handling['gated']>) => defineTool({ ...draft, repeats: true }, { gated }),
     plan: (plan: Steps['plan']) => stepBuilder(draft, { plan }),
     confirm: stepBuilder(draft, {}).confirm,
   };

@@ -7,6 +7,7 @@ import { alreadyDecided } from '../plans/messages.ts';
 import type { Plan } from '../plans/plan.ts';
 import { eachMatch, searchItems } from '../plans/search.ts';
 import type { PlanServices } from '../plans/services.ts';
+import { withStaleness } from '../plans/staleness.ts';
 import { digest } from '../text/json.ts';
 import { Drafts, type Holder } from './drafts.ts';
 import type { Visitor } from './inbox.ts';
@@ -88,7 +89,7 @@ export class Review {
     const items = this.#approvals.items(plan);
     const view = {
       visitor,
-      plan,
+      plan: await withStaleness(store, plan),
       draft,
       found: await searchItems(
         plan,

@@ -1,15 +1,12 @@
 import type { Approval, StoredPlan } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
 import { printable, printableLines, storable } from '../text/printable.ts';
-import { approvalColumns, shownColumns } from './columns.ts';
+import { APPROVAL_LASTS_MS, approvalColumns, shownColumns } from './columns.ts';
 import { shownItems } from './items.ts';
 import { alreadyDecided } from './messages.ts';
 import type { Plan } from './plan.ts';
 import type { PlanServices } from './services.ts';
 import { type Decider, whyNotApprover, whyNotRejecter } from './terms.ts';
-
-/** How long an approval is good for, from when it is given. */
-const APPROVAL_LASTS_MS = 30 * 60_000;
 
 /** What people do with plans outside any call: list them, read them and decide. */
 export class Approvals {

@@ -1,16 +1,13 @@
 import type { Outcome } from '../define/middleware.ts';
 import { ToolError } from '../errors.ts';
 import type { Plan } from './plan.ts';
-import type { DestructiveTool } from './services.ts';
+import type { ServedTool } from './services.ts';
 import { OUTCOME_UNKNOWN, outcomeOf } from './settle.ts';
 
 const POLL_MS = 100;
 
 /** How a plan that has run ended, as its own call would have heard. */
-export async function keptOutcome(
-  { services: { plans }, tool }: DestructiveTool,
-  plan: Plan,
-): Promise<Outcome> {
+export async function keptOutcome({ services: { plans }, tool }: ServedTool, plan: Plan): Promise<Outcome> {
   const { id, status, result = '' } = plan;
   const reply = status === 'interrupted' ? undefined : await plans.reply(id);
   if (reply) return outcomeOf(reply, status === 'failed' && !tool.draft.verbatim);
@@ -24,7 +21,7 @@ export async function keptOutcome(
 
 /** Waits for a plan that started by itself, and gives its whole result. `undefined` if another call has had it. */
 export async function collect(
-  bound: DestructiveTool,
+  bound: ServedTool,
   id: string,
   signal: AbortSignal,
 ): Promise<Outcome | undefined> {

@@ -6,6 +6,9 @@ import { hideIn, hideUrlPasswords } from '../text/secrets.ts';
 import type { Plan, PlanRow, Shown } from './plan.ts';
 import type { Decider, Terms } from './terms.ts';
 
+/** How long an approval is good for, from when it is given. */
+export const APPROVAL_LASTS_MS: number = 30 * 60_000;
+
 const LONGEST_SEARCHED = 500;
 
 /** What is stored when a plan's question has been worded: the masked copies that every process shows. */

@@ -1,3 +1,4 @@
+import { toEntry } from '../audit/line.ts';
 import type { PlanEvent } from '../define/events.ts';
 import { type Repeating, repeat } from '../process/repeat.ts';
 import type { TrailRow } from '../store/chain.ts';
@@ -32,22 +33,31 @@ export interface Recorded {
 async function toRecorded(services: PlanServices, row: TrailRow): Promise<Recorded> {
   const seq = Number(row.seq);
   const type = TYPES[row.plan_status ?? ''];
-  const plan = type && row.plan ? await services.plans.find(row.plan) : undefined;
-  if (!type || !plan) return { seq, event: undefined, waited: false };
-  const waited = plan.terms !== undefined;
+  if (!type || !row.plan) return { seq, event: undefined, waited: false };
+  // A plan that needed nobody is in the trail alone.
+  const plan = await services.plans.find(row.plan);
+  const waited = plan?.terms !== undefined;
   const hasPage =
-    waited && services.transport !== 'cli' && (await services.hasApprover(plan.owner, plan.terms));
-  const ended =
-    plan.partial && row.outcome === 'succeeded' ? 'partial' : (row.outcome as PlanEvent['outcome']);
+    plan &&
+    (services.transport === 'http' ||
+      (waited && services.transport !== 'cli' && (await services.hasApprover(plan.owner, plan.terms))));
+  const { outcome, partial, ends = seq } = toEntry(row);
+  const sql = await services.store.open();
+  const [started] = plan ? [] : await sql<TrailRow[]>`SELECT summary FROM askfirst_audit WHERE seq = ${ends}`;
   const event: PlanEvent = {
     type,
-    id: plan.id,
-    url: hasPage || services.transport === 'http' ? await services.linkTo(plan.id) : undefined,
-    tool: plan.tool,
-    question: hideUrlPasswords(plan.shown.question),
-    user: plan.owner,
+    id: row.plan,
+    url: hasPage ? await services.linkTo(row.plan) : undefined,
+    tool: row.tool,
+    question: hideUrlPasswords(plan?.shown.question ?? started?.summary ?? ''),
+    user: row.caller,
     approver: row.approved_by ?? undefined,
-    outcome: type === 'finished' ? ended : undefined,
+    outcome:
+      type !== 'finished'
+        ? undefined
+        : partial && outcome === 'succeeded'
+          ? 'partial'
+          : (outcome as PlanEvent['outcome']),
     time: new Date(Number(row.at)).toISOString(),
   };
   return { seq, event, waited };
@@ -57,7 +67,7 @@ async function toRecorded(services: PlanServices, row: TrailRow): Promise<Record
 export async function eventsAfter(services: PlanServices, seq: number): Promise<Recorded[]> {
   const sql = await services.store.open();
   const rows = await sql<TrailRow[]>`
-    SELECT seq, at, outcome, plan, plan_status, approved_by FROM askfirst_audit
+    SELECT seq, at, caller, tool, outcome, plan, plan_status, approved_by, details, NULL AS args FROM askfirst_audit
     WHERE seq > ${seq} ORDER BY seq LIMIT ${BATCH}`;
   const recorded: Recorded[] = [];
   for (const row of rows) recorded.push(await toRecorded(services, row));

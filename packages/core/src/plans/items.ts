@@ -23,10 +23,10 @@ function isOptionalText(value: unknown): boolean {
   return value === undefined || typeof value === 'string';
 }
 
-/** Writes a plan's items to the store in pages, and digests them on the way. */
+/** Packs a plan's items in pages, and digests them on the way. Many are written as they come, to `spill()`. */
 export class ItemWriter {
   count = 0;
-  readonly #store: Store;
+  readonly #spill: () => Promise<SQL>;
   readonly #plan: string;
   readonly #subject: string;
   readonly #hide: Hide | undefined;
@@ -34,8 +34,8 @@ export class ItemWriter {
   #page: Packed[] = [];
   #unwritten: { plan: string; page: number; items: string }[] = [];
 
-  constructor(store: Store, plan: string, subject: string, hide?: Hide) {
-    this.#store = store;
+  constructor(plan: string, subject: string, hide: Hide | undefined, spill: () => Promise<SQL>) {
+    this.#spill = spill;
     this.#plan = plan;
     this.#subject = subject;
     this.#hide = hide;
@@ -49,10 +49,9 @@ export class ItemWriter {
     }
   }
 
-  /** Writes the last pages, and gives the digest of all the items. */
+  /** Ends the last page, and gives the digest of all the items. */
   async finish(): Promise<string> {
     if (this.#page.length > 0) await this.#endPage();
-    await this.#write();
     return this.#hash.digest('hex');
   }
 
@@ -82,15 +81,14 @@ export class ItemWriter {
     this.#page = [];
     this.#hash.update(items);
     const size = this.#unwritten.reduce((sum, row) => sum + row.items.length, items.length);
-    if (size > WRITE_SIZE) await this.#write();
+    if (size > WRITE_SIZE) await this.write(await this.#spill());
     this.#unwritten.push({ plan: this.#plan, page, items });
   }
 
-  async #write(): Promise<void> {
+  /** Writes the pages that are still in memory. */
+  async write(sql: SQL): Promise<void> {
     const rows = this.#unwritten.splice(0);
-    if (rows.length === 0) return;
-    const sql = await this.#store.open();
-    await sql`INSERT INTO askfirst_plan_pages ${sql(rows)}`;
+    if (rows.length > 0) await sql`INSERT INTO askfirst_plan_pages ${sql(rows)}`;
   }
 }
 

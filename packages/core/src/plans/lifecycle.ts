@@ -18,7 +18,7 @@ export type PlanStatus =
 export interface Transition {
   readonly from: readonly PlanStatus[];
   readonly to: PlanStatus;
-  /** The outcome in its line of the trail. Only a plan that has been put to nobody yet has no line. */
+  /** The outcome in its line of the trail. A plan that has been put to nobody has none. */
   readonly line: string | undefined;
   /** Whether the plan's time must be left, or be up. The default is that it does not matter. */
   readonly time?: 'left' | 'up';
@@ -40,6 +40,12 @@ const TABLE = {
   hold: { from: ['approved'], to: 'approved', line: 'refused', time: 'left' },
   /** It is approved within its own call: by the form, a waiver or standing consent. */
   confirm: { from: ['open', 'waiting'], to: 'running', line: 'started', time: 'left' },
+  /** It began with no stored plan, and hands its work over. Its line is in the trail already. */
+  join: { from: ['open'], to: 'running', line: undefined },
+  /** The form was accepted, but the change could not be sent. */
+  keep: { from: ['open', 'waiting'], to: 'approved', line: 'refused', time: 'left' },
+  /** The process that runs it is certain that nothing was sent. */
+  giveBack: { from: ['running'], to: 'approved', line: 'refused' },
   /** An approval that was stored is used. */
   start: { from: ['approved'], to: 'running', line: 'started', time: 'left' },
   decline: { from: ['open', 'waiting', 'approved'], to: 'declined', line: 'declined', time: 'left' },
@@ -59,7 +65,7 @@ const TABLE = {
 /** Something that can happen to a plan. */
 export type LifecycleEvent = keyof typeof TABLE;
 
-/** Every move that a plan can make. Nothing leads back from `running`, so a plan runs at most once. */
+/** Every move that a plan can make. Only `giveBack` leads back from `running`, so its change is made at most once. */
 export const TRANSITIONS: Readonly<Record<LifecycleEvent, Transition>> = TABLE;
 
 const UNFINISHED: readonly PlanStatus[] = ['draft', 'open', 'waiting', 'approved', 'running'];

@@ -12,6 +12,12 @@ export interface Shown extends Pick<ConfirmationTerms, 'facts' | 'warnings'> {
   readonly repeats?: true | undefined;
 }
 
+/** What a plan would change, with a stamp for each file as it was on the machine that planned. */
+export interface Targets {
+  readonly host: string;
+  readonly stamps: Readonly<Record<string, string | null>>;
+}
+
 /** A stored plan, less its items. */
 export interface Plan {
   readonly id: string;
@@ -43,9 +49,7 @@ export interface Plan {
   readonly leftOut: readonly number[];
   /** Why its approval has not started it. */
   readonly held: string | undefined;
-  /** The process that runs it, and when that last showed a sign of life. */
-  readonly runner: string | undefined;
-  readonly beatAt: number | undefined;
+  readonly targets: Targets | undefined;
   /** The whole text of its result, or why it never ran. */
   readonly result: string | undefined;
   readonly partial: boolean;
@@ -92,8 +96,7 @@ export interface PlanRow {
   approver_groups: string | null;
   left_out: string | null;
   held: string | null;
-  runner: string | null;
-  beat_at: Count | null;
+  targets: string | null;
   /** 1 once its task has been cancelled. */
   stop: number;
   result: string | null;
@@ -110,11 +113,11 @@ export interface PlanRow {
 }
 
 function parsed<T>(json: string | null): T | undefined {
-  return json === null ? undefined : (JSON.parse(json) as T);
+  return json ? (JSON.parse(json) as T) : undefined;
 }
 
 function time(value: Count | null): number | undefined {
-  return value === null ? undefined : Number(value);
+  return value ? Number(value) : undefined;
 }
 
 /** Reads a stored plan. */
@@ -147,12 +150,11 @@ export function toPlan(row: PlanRow): Plan {
       : undefined,
     leftOut: parsed(row.left_out) ?? [],
     held: row.held ?? undefined,
-    runner: row.runner ?? undefined,
-    beatAt: time(row.beat_at),
+    targets: parsed(row.targets),
     result: row.result ?? undefined,
     partial: row.partial === 1,
     uncollected: row.collected === 0,
-    archived: row.ended_at !== null && row.archive_at === null,
+    archived: Boolean(row.ended_at) && row.archive_at === null,
     createdAt: Number(row.created_at),
     expiresAt: Number(row.expires_at),
     decidedAt: time(row.decided_at),

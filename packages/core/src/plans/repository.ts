@@ -1,6 +1,7 @@
 import type { SQL } from 'bun';
 import { LIFETIME_MS } from '../ask/seal.ts';
 import { type AuditRecord, toRow } from '../audit/line.ts';
+import type { Run } from '../audit/runs.ts';
 import type { AuditTrail } from '../audit/trail.ts';
 import type { ToolResult } from '../define/content.ts';
 import type { Store } from '../store/store.ts';
@@ -16,6 +17,8 @@ export interface Change {
   readonly unchangedSince?: Plan;
   /** What its line says, where that does not follow from the plan. */
   readonly line?: Partial<AuditRecord>;
+  /** The run that its line starts. */
+  readonly starts?: Run;
 }
 
 /** Makes a transition, and gives the plan as it then is. `undefined` if the plan could not make it. */
@@ -95,18 +98,18 @@ export class Plans {
     return rows.map(toPlan);
   }
 
-  /** Reserves an id. False if another copy of the call has it. */
-  async draft(columns: Partial<PlanRow>, ttlMs: number): Promise<boolean> {
-    const sql = await this.#store.open();
-    const now = Date.now();
-    const row = { ...columns, status: 'draft', created_at: now, expires_at: now + ttlMs };
+  /** Stores a draft. False if another copy of its call has the id. */
+  async insert(sql: SQL, row: Partial<PlanRow>): Promise<boolean> {
     return (await sql`INSERT INTO askfirst_plans ${sql(row)} ON CONFLICT DO NOTHING RETURNING id`).length > 0;
   }
 
-  /** Removes a plan that nobody has been told about. */
-  async discard(id: string): Promise<void> {
+  /** Removes a plan that has been put to nobody. False if there is no such plan. */
+  async discard(id: string): Promise<boolean> {
     const sql = await this.#store.open();
-    await sql`DELETE FROM askfirst_plans WHERE id = ${id} AND status IN ('draft', 'open')`;
+    return (
+      (await sql`DELETE FROM askfirst_plans WHERE id = ${id} AND status IN ('draft', 'open') RETURNING id`)
+        .length > 0
+    );
   }
 
   /** Changes what is known of a plan in this status, but not the status. Gives the row, if it has that status. */
@@ -121,12 +124,10 @@ export class Plans {
     return row;
   }
 
-  /** Says that a run is still alive, unless it was handed over. True if it should stop. */
-  async beat(id: string): Promise<boolean> {
+  /** Whether a running plan's task has been cancelled. */
+  async shouldStop(id: string): Promise<boolean> {
     const sql = await this.#store.open();
-    const [row] = await sql<Pick<PlanRow, 'stop'>[]>`
-      UPDATE askfirst_plans SET beat_at = ${Date.now()} WHERE id = ${id} AND beat_at IS NOT NULL RETURNING stop`;
-    return row?.stop === 1;
+    return (await sql`SELECT 1 FROM askfirst_plans WHERE id = ${id} AND stop = 1`).length > 0;
   }
 
   /** The result that is kept for a plan's caller. */
@@ -154,7 +155,7 @@ export class Plans {
       SET ${sql({ ...columns, status: to })}
         ${
           hasEnded(to)
-            ? sql`, ended_at = ${now}, beat_at = NULL, archive_at =
+            ? sql`, ended_at = ${now}, archive_at =
                 CASE WHEN starts IS NULL THEN CAST(${now + LIFETIME_MS} AS BIGINT) ELSE ${now + REPLY_KEPT_MS} END`
             : sql``
         }
@@ -174,7 +175,9 @@ export class Plans {
       await sql`DELETE FROM askfirst_plan_pages WHERE plan = ${id}`;
     if (line === undefined) return plan;
     const record = { ...lineOf(plan, line), ...change.line };
-    await this.#trail.append(sql, toRow(record, hideUrlPasswords, from.includes(to) ? undefined : to));
+    const written = toRow(record, hideUrlPasswords, from.includes(to) ? undefined : to);
+    await this.#trail.append(sql, [{ row: written, starts: change.starts }]);
+    if (from.includes('running')) await sql`DELETE FROM askfirst_runs WHERE plan = ${id}`;
     return plan;
   }
 }

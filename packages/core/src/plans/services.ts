@@ -1,19 +1,27 @@
-import type { Round } from '../ask/round.ts';
 import type { AuditTrail } from '../audit/trail.ts';
 import type { Host } from '../define/host.ts';
-import type { Approval, Steps } from '../define/steps.ts';
+import type { Approval } from '../define/steps.ts';
 import type { ToolDefinition } from '../define/tool-definition.ts';
 import type { Store } from '../store/store.ts';
-import type { Operator } from './decide.ts';
 import type { Plans } from './repository.ts';
 import type { Terms } from './terms.ts';
 import type { Upkeep } from './upkeep.ts';
+
+/** How the operator runs the server. */
+export interface Operator {
+  /** Standing consent: no question is sent. */
+  readonly unattended: boolean;
+  readonly approveIn: 'client' | 'browser' | 'terminal';
+  readonly runOnApproval: boolean;
+  /** Whether approvers can sign in through an OpenID Connect issuer. */
+  readonly singleSignOn: boolean;
+}
 
 /** Runs a step of a destructive tool inside a span, where tracing is on. */
 export type Traced = <T>(
   step: 'plan' | 'apply',
   tool: string,
-  plan: string,
+  plan: string | undefined,
   work: () => Promise<T>,
 ) => Promise<T>;
 
@@ -50,15 +58,7 @@ export interface BoundTool {
   readonly since: number;
 }
 
-/** A destructive tool on offer. */
-export interface DestructiveTool extends BoundTool {
-  readonly steps: Steps;
+/** Such a tool, with its server's services. */
+export interface ServedTool extends BoundTool {
   readonly services: PlanServices;
-}
-
-/** One call of a destructive tool. */
-export interface DestructiveCall extends DestructiveTool {
-  readonly round: Round;
-  /** Throws if the tool has changed or its caller has lost access since the call began. */
-  readonly recheck: () => void;
 }

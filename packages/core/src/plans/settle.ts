@@ -49,6 +49,11 @@ export function eventFor(
   return uncertain ? 'interrupt' : result.isError ? 'fail' : 'succeed';
 }
 
+/** A result as the trail tells of it. */
+export function summaryOf(result: ToolResult): string {
+  return textOf(result) || (JSON.stringify(result.structuredContent) ?? '');
+}
+
 /** The result as it is kept for the caller of a plan that may run with nobody waiting. */
 export function replyOf({ audit }: PlanServices, plan: Plan, result: ToolResult): string | null {
   if (!plan.terms?.starts) return null;
@@ -66,7 +71,7 @@ export async function settle(
   const { plans, audit } = services;
   const hide = await audit.masks.forRecords();
   const columns = {
-    result: storable(hide(textOf(result) || (JSON.stringify(result.structuredContent) ?? ''))),
+    result: storable(hide(summaryOf(result))),
     partial: partial ? 1 : 0,
     reply: replyOf(services, plan, result),
   };

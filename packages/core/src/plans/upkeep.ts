@@ -1,6 +1,9 @@
 import type { SQL } from 'bun';
 import { LIFETIME_MS } from '../ask/seal.ts';
-import { hasDied } from '../process/identity.ts';
+import { toEntry, toRow } from '../audit/line.ts';
+import { ABANDONED_AFTER_MS, isAbandoned, type RunRow } from '../audit/runs.ts';
+import type { AuditTrail } from '../audit/trail.ts';
+import { lockHead, type TrailRow } from '../store/chain.ts';
 import type { Store } from '../store/store.ts';
 import { hideIn, hideUrlPasswords } from '../text/secrets.ts';
 import { archiveItems } from './items.ts';
@@ -8,17 +11,10 @@ import { type Plan, type PlanRow, toPlan } from './plan.ts';
 import type { Plans } from './repository.ts';
 
 const SWEEP_EVERY_MS = 60_000;
-/** A draft, or a run whose process cannot be watched, is given up after this long. */
-const ABANDONED_AFTER_MS = 24 * 3_600_000;
 const BATCH = 100;
 
 const INTERRUPTED =
   'The process that ran it ended before it recorded an outcome. It may have made none, part or all of its change.';
-
-function isAbandoned({ status, runner, beatAt, startedAt = 0 }: Plan): boolean {
-  if (status !== 'running') return false;
-  return hasDied(runner, beatAt) || (beatAt === undefined && Date.now() - startedAt > ABANDONED_AFTER_MS);
-}
 
 /** Drops all of an ended plan but its record, and with that the last unmasked copies. */
 async function archive(transaction: SQL, plan: Plan): Promise<void> {
@@ -54,9 +50,11 @@ export function pruneRecords(transaction: SQL, before: number): Promise<unknown>
 export class Upkeep {
   readonly #store: Store;
   readonly #plans: Plans;
+  readonly #trail: AuditTrail;
   #sweptAt = Number.NEGATIVE_INFINITY;
 
-  constructor(store: Store, plans: Plans) {
+  constructor(store: Store, plans: Plans, trail: AuditTrail) {
+    this.#trail = trail;
     this.#store = store;
     this.#plans = plans;
   }
@@ -67,12 +65,14 @@ export class Upkeep {
     return plan && ((await this.#end(plan)) ?? plan);
   }
 
-  /** Does that for every plan. */
+  /** Does that for every plan, and for the changes that have none. */
   async endOverdue(): Promise<void> {
     const sql = await this.#store.open();
     const overdue = await sql<Pick<PlanRow, 'id'>[]>`
       SELECT id FROM askfirst_plans
-      WHERE (status IN ('waiting', 'approved') AND expires_at <= ${Date.now()}) OR status = 'running'`;
+      WHERE status IN ('waiting', 'approved') AND expires_at <= ${Date.now()}`;
+    for (const run of await sql<RunRow[]>`SELECT * FROM askfirst_runs`)
+      if (isAbandoned(run)) await this.#interrupt(run);
     for (const [index, { id }] of overdue.entries()) {
       await this.current(id);
       if (index % 10 === 9) await new Promise(setImmediate);
@@ -110,7 +110,28 @@ export class Upkeep {
       const line = { summary: `${result}\n${plan.shown.question}` };
       return (await plans.transition(id, 'expire', { columns: { result }, line })) ?? plans.find(id);
     }
-    if (!isAbandoned(plan)) return undefined;
-    return (await plans.transition(id, 'interrupt', { columns: { result: INTERRUPTED } })) ?? plans.find(id);
+    if (status !== 'running') return undefined;
+    const sql = await this.#store.open();
+    const [run] = await sql<RunRow[]>`SELECT * FROM askfirst_runs WHERE plan = ${id}`;
+    return run && isAbandoned(run) ? this.#interrupt(run).then(() => plans.find(id)) : undefined;
+  }
+
+  /** Gives a run the ending that its process never wrote. Of several who notice, one does. */
+  #interrupt({ line, plan }: RunRow): Promise<unknown> {
+    if (plan) return this.#plans.transition(plan, 'interrupt', { columns: { result: INTERRUPTED } });
+    return this.#store.transaction(async (sql) => {
+      await lockHead(sql);
+      const [started] = await sql<TrailRow[]>`SELECT * FROM askfirst_audit WHERE seq = ${line}`;
+      const open = await sql`DELETE FROM askfirst_runs WHERE line = ${line} RETURNING line`;
+      if (!started || open.length === 0) return;
+      const ending = {
+        ...toEntry(started),
+        args: undefined,
+        outcome: 'interrupted',
+        summary: INTERRUPTED,
+        ends: Number(line),
+      };
+      await this.#trail.append(sql, [{ row: toRow(ending, String, ending.plan && 'interrupted') }]);
+    });
   }
 }

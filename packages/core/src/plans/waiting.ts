@@ -5,7 +5,7 @@ import { searchable } from '../text/names.ts';
 import { toolHasChanged } from './binding.ts';
 import { approvalColumns, shownColumns, termsColumns } from './columns.ts';
 import { type Plan, type PlanRow, toPlan } from './plan.ts';
-import type { DestructiveTool } from './services.ts';
+import type { ServedTool } from './services.ts';
 import type { Terms } from './terms.ts';
 
 /** How many plans one user may have waiting, so that nobody can bury the approvers. */
@@ -48,7 +48,7 @@ async function checkRoom(sql: SQL, owner: string): Promise<void> {
  * if a new plan finds one there on the same terms. `undefined` if the plan has moved on meanwhile.
  */
 export async function putToWait(
-  bound: DestructiveTool,
+  bound: ServedTool,
   proposal: Proposal,
   terms: Terms,
 ): Promise<Plan | undefined> {
@@ -57,7 +57,7 @@ export async function putToWait(
   const hide = await audit.masks.forApprovers();
   const columns = {
     ...termsColumns(terms),
-    ...shownColumns(plan, terms, reason, hide, bound.tool.draft.repeat?.repeatToRun),
+    ...shownColumns(plan, terms, reason, hide, bound.tool.draft.repeats),
     ...(caller && { caller: JSON.stringify(caller) }),
   };
   if (plan.status === 'approved') {
@@ -90,7 +90,7 @@ export async function putToWait(
 
 /** A no ends the plan, and any identical one that waits or was approved earlier. False if it had moved on. */
 export async function decline(
-  { services }: DestructiveTool,
+  { services }: ServedTool,
   { plan, reason }: Proposal,
   terms: Terms,
 ): Promise<boolean> {

@@ -47,11 +47,20 @@ export function whileChanging<T>({ changing }: Runtime, work: Promise<T>): Promi
 async function refuse(
   { services }: Runtime,
   { name, effect, args }: Target,
-  user: string,
+  { peer, options }: Round,
   error: ToolError,
 ): Promise<Outcome> {
   const plan = effect === 'destructive' && typeof args.plan === 'string' ? args.plan : undefined;
-  await services.audit.note({ user, tool: name, outcome: 'refused', summary: error.message, args, plan });
+  // Whoever starts an approved plan says why it could not, and says it once.
+  if (options.starts) return { status: 'refused', error };
+  await services.audit.note({
+    user: peer.user.name,
+    tool: name,
+    outcome: 'refused',
+    summary: error.message,
+    args,
+    plan,
+  });
   return { status: 'refused', error: effect === 'read-only' ? error : asUnchanged(error) };
 }
 
@@ -62,15 +71,20 @@ export function runRound(
   round: Round,
   background = false,
 ): Promise<Outcome> {
-  return admit(runtime, target, round, background, () => {
-    const ended = round.run(target.handle).then((end) => (end.requests ? ASKING : end.result), failed);
+  return wrapped(runtime, target, round, background, () => {
+    const ended = round
+      .run(target.handle)
+      .then(
+        (end) => (end.requests ? (round.beforeAsking?.().then(() => ASKING, failed) ?? ASKING) : end.result),
+        failed,
+      );
     return target.effect === 'destructive' ? whileChanging(runtime, ended) : ended;
   });
 }
 
 /** Does the same for a call that a handler makes within its own round. */
 export function runWithin(runtime: Runtime, target: Target, round: Round): Promise<Outcome> {
-  return admit(runtime, target, round, false, () => {
+  return wrapped(runtime, target, round, false, () => {
     // Only a question aborts a round whose client is still there.
     const suspended = new Promise<Outcome>((resolve) => {
       round.signal.addEventListener('abort', () => round.peer.signal.aborted || resolve(ASKING));
@@ -79,7 +93,7 @@ export function runWithin(runtime: Runtime, target: Target, round: Round): Promi
   });
 }
 
-function admit(
+function wrapped(
   runtime: Runtime,
   target: Target,
   round: Round,
@@ -92,12 +106,12 @@ function admit(
   function inner(): Promise<Outcome> {
     entered = true;
     const forbidden = whyForbidden(target, caller);
-    return forbidden ? refuse(runtime, target, caller.user.name, forbidden) : handle();
+    return forbidden ? refuse(runtime, target, round, forbidden) : handle();
   }
   const source = { kind, name, effect, args, background, user: caller.user, id: round };
   const outcome = throughMiddleware(entry.scope.middleware, source, inner);
   if (effect === 'read-only') return outcome;
   return outcome.then((ended) =>
-    ended.status === 'refused' && !entered ? refuse(runtime, target, caller.user.name, ended.error) : ended,
+    ended.status === 'refused' && !entered ? refuse(runtime, target, round, ended.error) : ended,
   );
 }

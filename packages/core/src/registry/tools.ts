@@ -6,7 +6,9 @@ import type { Outcome } from '../define/middleware.ts';
 import { errorResult, toResult } from '../define/result.ts';
 import type { ToolDefinition } from '../define/tool-definition.ts';
 import { asToolError, ToolError } from '../errors.ts';
-import { callDestructive } from '../plans/call.ts';
+import type { GatedCall } from '../gate/call.ts';
+import { gateOf, throughGate } from '../gate/gate.ts';
+import { ownArguments, runSteps } from '../gate/steps.ts';
 import type { Values } from '../schema/fields.ts';
 import { withoutNulls } from '../schema/walk.ts';
 import { hideIn } from '../text/secrets.ts';
@@ -45,15 +47,22 @@ function recheck({ registry }: Runtime, entry: ToolEntry, round: Round): void {
 async function runTool(runtime: Runtime, entry: ToolEntry, given: Values, round: Round): Promise<Outcome> {
   const { tool } = entry;
   const { action } = tool;
+  const gated = (args: Values): GatedCall => ({
+    ...entry,
+    services: runtime.services,
+    round,
+    args,
+    recheck: () => recheck(runtime, entry, round),
+  });
   if (action.steps) {
-    const call = {
-      ...entry,
-      steps: action.steps,
-      services: runtime.services,
-      round,
-      recheck: () => recheck(runtime, entry, round),
-    };
-    return callDestructive(call, tool.wireArgs.normalize(given));
+    const wire = tool.wireArgs.normalize(given);
+    const call = gated(ownArguments(entry, wire));
+    return throughGate(call, () => runSteps(call, action.steps, wire));
+  }
+  if (action.gated) {
+    const call = gated(tool.args.normalize(given));
+    const ctx = Object.assign(new RoundContext(round), { gate: gateOf(call) });
+    return throughGate(call, async () => action.gated(tool.args.parse(call.args), ctx));
   }
   let args: Values;
   try {

@@ -1,10 +1,10 @@
 import type { Host } from '../define/host.ts';
 import { messageOf } from '../errors.ts';
+import { outdate } from '../plans/binding.ts';
 import type { PlanEvents } from '../plans/events.ts';
 import { storedPlan } from '../plans/items.ts';
 import { hasEnded } from '../plans/lifecycle.ts';
 import { unknownPlan } from '../plans/messages.ts';
-import { outdate } from '../plans/prepare.ts';
 import type { PlanServices } from '../plans/services.ts';
 import { settleHandedOver } from '../plans/settle.ts';
 import { accountName } from '../process/account.ts';
@@ -88,7 +88,8 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
     audit: ({ user, tool, outcome, summary, reason, args }) =>
       audit.write({ user: user?.name ?? accountName(), tool: prefix + tool, outcome, summary, reason, args }),
     maskAudit: (mask) => audit.masks.add(mask),
-    maskSecret: (secret) => audit.masks.addSecret(secret),
+    maskSecret: (secret) => audit.masks.secrets.add(secret),
+    secrets: audit.masks.secrets,
     listChanged: (list) => registry.announce({ list }),
     resourceChanged: (uri) => registry.announce({ uri }),
     onClose: (cleanUp) => void shared.cleanUps.push(cleanUp),

@@ -1,6 +1,8 @@
 import type { Host, Migration } from '../define/host.ts';
+import type { Relay } from '../define/relay.ts';
 import type { Mount, Offer, ServerDefinition } from '../define/server.ts';
 import { DefinitionError } from '../errors.ts';
+import type { Upstream } from '../proxy/upstream.ts';
 import type { Scope } from '../registry/registry.ts';
 import type { Values } from '../schema/fields.ts';
 import { createHost } from './host.ts';
@@ -16,6 +18,8 @@ export interface Part {
   readonly options: Values;
   readonly host: Host;
   readonly offer: Offer;
+  /** The connection, if it is a server in another process. */
+  readonly upstream?: Upstream | undefined;
 }
 
 function tablesOf(migrations: readonly Migration[] = []): string[] {
@@ -45,13 +49,24 @@ async function mountIn(
     throw new DefinitionError(parent.title, 'make each of its mounts with mount().');
   if (depth > DEEPEST_MOUNT)
     throw new DefinitionError(parent.title, 'its mounts never end. A server cannot mount itself.');
-  const { server } = mounted;
   const { store, audit } = state.services;
   const prefix = `${parent.prefix}${mounted.prefix}_`;
+  const other = 'setup' in mounted.server ? undefined : mounted.server;
+  let upstream: Upstream | undefined;
+  const server: ServerDefinition = other
+    ? {
+        name: prefix.slice(0, -1),
+        version: '0',
+        setup: () => ({ instructions: () => upstream?.instructions }),
+      }
+    : (mounted.server as ServerDefinition);
   const title = `server ${server.name} (mounted as ${prefix.slice(0, -1)})`;
   checkTables(server, title, parts);
   const options = new Options(server, mounted.options, audit.masks);
-  const bound = options.digest(placeOf(state.services));
+  const bound = options.digest(
+    placeOf(state.services),
+    ...(other ? ['url' in other ? other.url : other] : []),
+  );
   const scope: Scope = {
     title,
     parent,
@@ -64,7 +79,10 @@ async function mountIn(
   if (server.name !== state.definition.name && server.migrations?.length)
     await store.addSchema(`mount ${server.name}`, server.migrations);
   const host = createHost(state, prefix, () => scope);
-  await setUp(state, { definition: server, scope, options: options.values, host }, parts, depth);
+  const { name, version } = state.definition;
+  if (other)
+    upstream = (await import('../proxy/mount.ts')).connectMount(server.name, other, { name, version }, host);
+  await setUp(state, { definition: server, scope, options: options.values, host, upstream }, parts, depth);
 }
 
 /** Runs a server's `setup`, puts its offer in the registry, and does the same for those that it mounts. */
@@ -88,6 +106,17 @@ export async function setUp(
   parts.push({ ...part, offer });
   for (const mounted of offer.mounts ?? []) await mountIn(state, scope, mounted, parts, depth + 1);
   return parts;
+}
+
+/** What answers for the resources and prompts of other servers. Mounted ones get a moment to start. */
+export async function relayOf(parts: readonly Part[]): Promise<Relay | undefined> {
+  const own = parts[0]?.offer.relay;
+  const upstreams = parts.flatMap(({ upstream }) => upstream ?? []);
+  if (upstreams.length === 0) return own;
+  if (own) throw new DefinitionError('mounts', 'a server with a relay cannot mount a command or a URL.');
+  const { firstAttempts, UpstreamRelay } = await import('../proxy.ts');
+  await firstAttempts(upstreams);
+  return new UpstreamRelay(upstreams, false);
 }
 
 /** The advice of a server and of those mounted in it. Theirs speaks of their tools without the prefix. */

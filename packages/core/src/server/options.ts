@@ -80,6 +80,6 @@ export class Options {
   }
 
   #mask(values: Values): void {
-    for (const text of textsIn(this.#secrets.map((name) => values[name]))) this.#masks.addSecret(text);
+    for (const text of textsIn(this.#secrets.map((name) => values[name]))) this.#masks.secrets.add(text);
   }
 }

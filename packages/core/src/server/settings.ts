@@ -2,7 +2,7 @@ import type { User } from '../define/context.ts';
 import type { Host } from '../define/host.ts';
 import { ToolError } from '../errors.ts';
 import type { NotifySettings } from '../inbox/notify/notifier.ts';
-import type { Operator } from '../plans/decide.ts';
+import type { Operator } from '../plans/services.ts';
 import type { Values } from '../schema/fields.ts';
 
 const DEFAULT_PLAN_TTL_MS = 30 * 60_000;

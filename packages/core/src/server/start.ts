@@ -5,7 +5,7 @@ import { accountName } from '../process/account.ts';
 import type { Runtime, Views } from '../registry/runtime.ts';
 import { Watches } from '../registry/watches.ts';
 import { frozenCopy } from '../text/json.ts';
-import { instructionsOf, type Part, setUp } from './mounts.ts';
+import { instructionsOf, type Part, relayOf, setUp } from './mounts.ts';
 import type { Settings } from './settings.ts';
 import { openState, type ServerState } from './state.ts';
 
@@ -57,7 +57,7 @@ async function assemble(
   const exports = process.env.OTEL_EXPORTER_OTLP_ENDPOINT || process.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
   const tracing = exports ? (await import('./telemetry.ts')).startTracing(state) : undefined;
   const parts = await setUp(state, { definition, scope, options: state.options(), host });
-  const relay = parts[0]?.offer.relay;
+  const relay = await relayOf(parts);
   const changing = new Set<Promise<unknown>>();
   const stopping = new AbortController();
   const stops: (() => unknown)[] = [];

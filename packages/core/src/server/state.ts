@@ -1,4 +1,5 @@
 import { Sealer } from '../ask/seal.ts';
+import { toRow } from '../audit/line.ts';
 import { AuditTrail } from '../audit/trail.ts';
 import type { Host } from '../define/host.ts';
 import type { ServerDefinition } from '../define/server.ts';
@@ -46,13 +47,17 @@ function openStore(
   const store = new Store(stateHome, definition.name, definition.migrations, settings.store);
   const audit = new AuditTrail(store);
   for (const secret of [...(settings.notify ?? []), settings.notifySecret ?? ''])
-    if (secret !== 'desktop') audit.masks.addSecret(secret.replace(/^slack:/, ''));
+    if (secret !== 'desktop') audit.masks.secrets.add(secret.replace(/^slack:/, ''));
   store.reservesSpace = definition.reserveSpace === true;
   store.onReplaced = () => {
     const summary =
       'The store was removed or replaced while this server had it open. What it held before may be lost.';
     console.error(`${summary} It is in ${store.place}.`);
-    void audit.note({ user: accountName(), tool: 'store', outcome: 'replaced', summary });
+    // It does not wait for a batch, so it comes before the line of whatever work noticed.
+    const row = toRow({ user: accountName(), tool: 'store', outcome: 'replaced', summary }, String);
+    store
+      .transaction((sql) => audit.append(sql, [{ row }]))
+      .catch((error) => console.error(messageOf(error)));
   };
   return { store, audit };
 }
@@ -80,7 +85,7 @@ export function openState(definition: ServerDefinition, settings: Settings = {})
     name,
     store,
     plans,
-    upkeep: new Upkeep(store, plans),
+    upkeep: new Upkeep(store, plans, audit),
     audit,
     operator,
     planTtlMs: planTtlOf(settings),

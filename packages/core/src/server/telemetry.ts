@@ -82,7 +82,7 @@ function register(name: string, version: string): TracerProvider {
 
 function inSpan<T>(
   name: string,
-  attributes: Record<string, string>,
+  attributes: Record<string, string | undefined>,
   root: boolean,
   work: (span: Span) => Promise<T>,
 ): Promise<T> {

@@ -29,8 +29,6 @@ export interface Link {
 /** What the first line is chained to. */
 export const ORIGIN: Link = { seq: 0, hash: '0'.repeat(64) };
 
-const BATCH = 500;
-
 /** A line's hash. Stored trails depend on this, so it must never change. */
 export function hashOf(previous: string, row: Omit<TrailRow, 'hash'>): string {
   const { caller, tool, outcome, summary, plan, args, reason, plan_status, details } = row;
@@ -39,29 +37,11 @@ export function hashOf(previous: string, row: Omit<TrailRow, 'hash'>): string {
   return Bun.CryptoHasher.hash('sha256', text, 'hex');
 }
 
-/**
- * Takes the lock on the trail for the rest of a transaction, and gives its last line. Lines that the
- * first release wrote have no hash, and are chained and counted on the way.
- */
-export async function lockHead(transaction: SQL): Promise<Link & { readonly unhashed: number }> {
-  const [stored] = await transaction<Link[]>`UPDATE askfirst_audit_head SET seq = seq RETURNING seq, hash`;
-  if (!stored) throw new Error('its head has been removed');
-  let head: Link = { seq: Number(stored.seq), hash: stored.hash };
-  let unhashed = 0;
-  for (;;) {
-    const rows = await transaction<TrailRow[]>`
-      SELECT * FROM askfirst_audit WHERE seq > ${head.seq} ORDER BY seq LIMIT ${BATCH}`;
-    if (rows.length === 0) return { ...head, unhashed };
-    unhashed += rows.filter(({ hash }) => hash === null).length;
-    const links = rows.map((row) => {
-      head = { seq: Number(row.seq), hash: row.hash ?? hashOf(head.hash, row) };
-      return `(${head.seq}, '${head.hash.replace(/\W/g, '')}')`;
-    });
-    await transaction.unsafe(`
-      UPDATE askfirst_audit SET hash = chained.column2
-      FROM (VALUES ${links.join()}) AS chained WHERE seq = chained.column1`);
-    await transaction`UPDATE askfirst_audit_head SET seq = ${head.seq}, hash = ${head.hash}`;
-    // SQLite never yields, and a long trail must not stall the server while it is migrated.
-    await new Promise(setImmediate);
-  }
+/** Takes the lock on the trail for the rest of a transaction, and gives what the next line follows. */
+export async function lockHead(transaction: SQL): Promise<Link> {
+  const [head] = await transaction<(Link & { last: number | null })[]>`
+    UPDATE askfirst_audit_head SET seq = seq RETURNING seq, hash, (SELECT max(seq) FROM askfirst_audit) AS last`;
+  if (!head) throw new Error('its head has been removed');
+  // A line that someone else put there stays outside the chain, for `audit verify` to find.
+  return { seq: Math.max(Number(head.seq), Number(head.last)), hash: head.hash };
 }

@@ -1,7 +1,7 @@
-import { lockHead, ORIGIN } from './chain.ts';
+import { ORIGIN } from './chain.ts';
 import type { Step } from './migrate.ts';
-import { addMaskedCopies } from './upgrade-plans.ts';
 import { moveUnticksToPlans } from './upgrade-unticks.ts';
+import { addMaskedCopies, chainLines } from './upgrades.ts';
 
 const auditTable = (serial: string): string => `
   CREATE TABLE askfirst_audit (
@@ -16,6 +16,11 @@ const auditTable = (serial: string): string => `
     reason TEXT,
     approved_via TEXT,
     approved_by TEXT
+  )`;
+
+const runsTable = (key: string): string => `
+  CREATE TABLE askfirst_runs (
+    line ${key} PRIMARY KEY, plan TEXT, targets TEXT, alone INTEGER NOT NULL, runner TEXT, beat_at BIGINT, started_at BIGINT NOT NULL
   )`;
 
 const endedIndex = (columns: string): string =>
@@ -126,6 +131,12 @@ export const CORE_MIGRATIONS: readonly Step[] = [
    CREATE TABLE askfirst_outbox (destination TEXT PRIMARY KEY, seq BIGINT NOT NULL, tries INTEGER NOT NULL, next_at BIGINT NOT NULL)`,
   // With `search` in the index, searching history reads no whole rows. PostgreSQL limits an entry's length.
   { sqlite: endedIndex('ended_at, id, search'), postgres: endedIndex('ended_at, id') },
-  (transaction) => lockHead(transaction).then(() => addMaskedCopies(transaction)),
+  (transaction) => chainLines(transaction).then(() => addMaskedCopies(transaction)),
   moveUnticksToPlans,
+  { sqlite: runsTable('INTEGER'), postgres: runsTable('BIGINT') },
+  `INSERT INTO askfirst_runs
+   SELECT -ROW_NUMBER() OVER (), id, NULL, 0, runner, beat_at, started_at FROM askfirst_plans WHERE status = 'running';
+   ALTER TABLE askfirst_plans DROP COLUMN runner;
+   ALTER TABLE askfirst_plans DROP COLUMN beat_at;
+   ALTER TABLE askfirst_plans ADD COLUMN targets TEXT`,
 ];

@@ -14,7 +14,7 @@ import type { Values } from '../schema/fields.ts';
 import { storable } from '../text/printable.ts';
 import { INTERNAL_ERROR, Jobs } from './jobs.ts';
 import { TaskRepository, type TaskRow } from './repository.ts';
-import { Starter, toolFor } from './starter.ts';
+import { Starter } from './starter.ts';
 
 /** How long cancelling waits for a job in this process to notice. */
 const CANCEL_GRACE_MS = 500;
@@ -137,7 +137,7 @@ export class Tasks {
 
   /** The result passes through the middleware, as it does for a call that comes for it. */
   async #collect(plan: Plan, caller: Caller): Promise<Outcome> {
-    const bound = toolFor(this.#runtime, plan);
+    const bound = this.#runtime.registry.tool(plan.tool);
     if (!bound) return failed(unusableReason(plan));
     const { name, effect } = bound.tool;
     const call = {
@@ -151,7 +151,7 @@ export class Tasks {
     } as const;
     const forbidden = whyForbidden({ entry: bound, name, effect: 'read-only' }, caller);
     if (forbidden) throw forbidden;
-    const kept = await keptOutcome(bound, plan);
+    const kept = await keptOutcome({ ...bound, services: this.#runtime.services }, plan);
     await this.#runtime.services.plans.markCollected(plan.id);
     return throughMiddleware(bound.scope.middleware, call, async () => kept);
   }

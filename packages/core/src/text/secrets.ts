@@ -1,3 +1,5 @@
+import { percentDecode } from './names.ts';
+
 /** What stands in for a secret. */
 export const HIDDEN = '***';
 
@@ -56,4 +58,94 @@ export function withoutCredentials(text: string): { url: string; credentials: st
     else if (name && !USER_PARAMETER.test(name)) kept.push(parameter);
   }
   return { url: `${scheme}${place}?${kept.join('&')}`, credentials: credentials.filter(Boolean) };
+}
+
+/** The credentials in a URL, as they are written there and decoded. One of a letter or two would garble every text. */
+export function credentialsOf(text: string): string[] {
+  const found = withoutCredentials(text)?.credentials.filter(({ length }) => length > 3) ?? [];
+  return [...found, ...found.map(percentDecode)];
+}
+
+/** A secret as programs are likely to print it: as it is, encoded, or a line at a time. */
+function spellingsOf(value: string): string[] {
+  const bytes = Buffer.from(value);
+  // Base64 depends on where a value starts, as in `user:token`. These are the letters that only the value decides.
+  const inBase64 = [0, 1, 2].map((offset) =>
+    Buffer.concat([Buffer.alloc(offset), bytes])
+      .toBase64()
+      .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
+  );
+  // A shorter piece, such as the `}` of a key file, is too common to hide.
+  const pieces = [
+    bytes.toBase64({ omitPadding: true }),
+    ...inBase64,
+    ...value.split('\n').map((line) => line.trim()),
+  ];
+  const whole = [
+    value,
+    value.trim(),
+    JSON.stringify(value).slice(1, -1),
+    encodeURIComponent(value.toWellFormed()),
+  ];
+  return value.trim() ? [...whole, ...pieces.filter(({ length }) => length >= 8)] : [];
+}
+
+/** The protocol's own words, which a short secret could be part of. */
+const PROTOCOL_WORD =
+  /^(type|text|image|audio|resource(_link)?|contents?|data|blob|uri|mimeType|structuredContent)$/;
+
+/** Values to hide wherever they appear. */
+export class Secrets {
+  /** Every text that is hidden. */
+  readonly spellings: Set<string> = new Set();
+
+  constructor(values: readonly string[] = []) {
+    for (const value of values) this.add(value);
+  }
+
+  /** Hides this value from now on, and if it is a URL, its credentials. */
+  add(value: string): void {
+    for (const spelling of [value, ...credentialsOf(value)].flatMap(spellingsOf))
+      this.spellings.add(spelling);
+  }
+
+  /** Where secrets lie in a text, in order, with overlapping ones joined. */
+  spans(text: string): [start: number, end: number][] {
+    const found: [number, number][] = [];
+    for (const value of this.spellings)
+      for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1))
+        found.push([at, at + value.length]);
+    const joined: [number, number][] = [];
+    for (const span of found.sort(([a], [b]) => a - b)) {
+      const last = joined.at(-1);
+      if (last && span[0] < last[1]) last[1] = Math.max(last[1], span[1]);
+      else joined.push(span);
+    }
+    return joined;
+  }
+
+  readonly hide = (text: string): string => {
+    let [masked, done] = ['', 0];
+    for (const [start, end] of this.spans(text))
+      [masked, done] = [masked + text.slice(done, start) + HIDDEN, end];
+    return masked + text.slice(done);
+  };
+
+  /** A JSON value with its strings and keys masked. MCP's own tags and its base64 stay whole. */
+  hideIn<Value>(value: Value): Value {
+    if (typeof value === 'string') return this.hide(value) as Value;
+    if (this.spellings.size === 0 || typeof value !== 'object' || value === null) return value;
+    if (Array.isArray(value)) return value.map((item: unknown) => this.hideIn(item)) as Value;
+    const { type, uri } = value as Record<string, unknown>;
+    const stays = (key: string): boolean =>
+      (key === 'type' && PROTOCOL_WORD.test(String(type))) ||
+      (key === 'data' && (type === 'image' || type === 'audio')) ||
+      (key === 'blob' && uri !== undefined);
+    return Object.fromEntries(
+      Object.entries(value).map(([key, inner]) => [
+        PROTOCOL_WORD.test(key) ? key : this.hide(key),
+        stays(key) ? inner : this.hideIn(inner),
+      ]),
+    ) as Value;
+  }
 }

@@ -54,6 +54,7 @@ async function openState(exchange: Exchange, target: Target, state: string): Pro
       tool,
       outcome: 'refused',
       summary: BAD_STATE,
+      plan: typeof args.plan === 'string' ? args.plan : undefined,
       args,
     });
   }

@@ -49,8 +49,8 @@ export async function startJob(
 ): Promise<Outcome> {
   try {
     const { tool } = entry;
-    const args = tool.action.steps ? given : await completeArguments(tool, given, round);
-    if (!tool.action.steps) tool.args.parse(args);
+    const args = tool.isGated ? given : await completeArguments(tool, given, round);
+    if (!tool.isGated) tool.args.parse(args);
     const task = await tasksOf(runtime).jobs.start(entry, args, round.peer, round.callId);
     onStored(task);
     return { status: 'task', task: task.id };

@@ -68,7 +68,7 @@ function toReply(
   const relayed = relays && outcome.status === 'failed' && relayedError(runtime, outcome.error);
   if (relayed) throw relayed;
   const result = toToolResult(runtime, name, outcome);
-  if (tool.effect !== 'destructive' || tool.draft.view || !peer.offers('views')) return result;
+  if (!tool.isGated || tool.draft.view || !peer.offers('views')) return result;
   const fields = result._meta?.[OUTCOME_KEY] as PlanFields | undefined;
   return fields?.plan ? withText(result, planLine(fields)) : result;
 }
@@ -129,11 +129,10 @@ function callEntry(
   args: Values,
 ): Promise<object> {
   if (!entry) throw unknownTool(exchange, name);
-  const { draft, action } = entry.tool;
+  const { draft, isGated } = entry.tool;
   if (draft.requires.length > 0) checkRequirements(exchange, name, draft.requires);
   const target = toolTarget(exchange.runtime, entry, args);
-  if ((draft.task || action.steps) && exchange.peer.offers('tasks'))
-    return callWithTasks(exchange, entry, target);
+  if ((draft.task || isGated) && exchange.peer.offers('tasks')) return callWithTasks(exchange, entry, target);
   return runRounds(exchange, target, (outcome) =>
     toReply(exchange, entry, target, outcome as Exclude<typeof outcome, { status: 'task' }>),
   );

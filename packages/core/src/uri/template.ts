@@ -163,3 +163,17 @@ export function matchUri(template: UriTemplate, uri: string): Record<string, str
   }
   return Object.fromEntries(Array.from(params, ([name, raw]) => [name, decode(name, raw)]));
 }
+
+/** Whether a URI is of another server's template. What only RFC 6570 has is read as any text. */
+export function fitsTemplate(source: string, uri: string): boolean {
+  const loosened = source
+    .replace(/(\{[?&#][^{}]*\})+$|\?.*/s, '')
+    .replace(/\{([^{}]*)\}/g, (_all, inner: string, at: number) =>
+      /^[\w.%-]+$/.test(inner) ? `{p${at}}` : `{+p${at}}`,
+    );
+  try {
+    return fitsDecoded(parseTemplate(loosened), uri);
+  } catch {
+    return false;
+  }
+}

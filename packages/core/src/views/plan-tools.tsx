@@ -5,17 +5,18 @@ import { tool } from '../define/tool.ts';
 import type { ToolDefinition } from '../define/tool-definition.ts';
 import { type PlanState, SHOW_PLAN, WITHDRAW_PLAN } from '../define/view.ts';
 import { ToolError } from '../errors.ts';
+import { wordConfirmation } from '../gate/confirmation.ts';
 import { Items } from '../inbox/pages/items.tsx';
 import { Summary } from '../inbox/pages/summary.tsx';
 import { Approvals } from '../plans/approvals.ts';
 import { toolHasChanged } from '../plans/binding.ts';
 import { shownColumns } from '../plans/columns.ts';
-import { wordConfirmation } from '../plans/confirmation.ts';
 import { shownItems } from '../plans/items.ts';
 import { alreadyDecided, effectOfApproval } from '../plans/messages.ts';
 import { type Plan, toPlan } from '../plans/plan.ts';
 import { searchItems } from '../plans/search.ts';
 import type { PlanServices } from '../plans/services.ts';
+import { withStaleness } from '../plans/staleness.ts';
 import { standingOf } from '../plans/standing.ts';
 import { needsBrowser } from '../plans/terms.ts';
 import { allows, type ToolEntry } from '../registry/registry.ts';
@@ -51,16 +52,10 @@ async function worded(runtime: Runtime, plan: Plan, ctx: Context): Promise<Plan>
   if (plan.status !== 'open' || plan.shown.question) return plan;
   const { services } = runtime;
   const entry = entryFor(runtime, plan);
-  const steps = entry?.tool.action.steps;
-  if (!steps)
+  if (!entry)
     throw new ToolError('The server has changed since this plan was made, so it cannot be shown or run.');
   const { signal, user, progress, log } = ctx;
-  const terms = await wordConfirmation(
-    { ...entry, steps, services },
-    plan,
-    { signal, user, progress, log },
-    true,
-  );
+  const terms = await wordConfirmation({ ...entry, services }, plan, { signal, user, progress, log }, true);
   const columns = shownColumns(plan, terms, undefined, await services.audit.masks.forApprovers());
   const row = await services.plans.annotate(plan.id, 'open', columns);
   return row ? toPlan(row) : ((await services.plans.find(plan.id)) ?? plan);
@@ -132,7 +127,9 @@ export function planTools(runtime: Runtime): ToolDefinition[] {
       return {
         status: plan.status,
         standing: standingOf(plan)[1],
-        summary: String(<Summary plan={plan} base="" rejected={undefined} />),
+        summary: String(
+          <Summary plan={await withStaleness(services.store, plan)} base="" rejected={undefined} />,
+        ),
         items: args.page === undefined ? undefined : await itemsOf(services, plan, args.query, args.page),
         ...(await adviceFor(services, plan)),
         url: hasPage ? await services.linkTo(plan.id) : undefined,

@@ -1,10 +1,11 @@
 import { formatCount, type Host, printable } from '@askfirst/core';
+import { firstAttempts } from '@askfirst/core/proxy';
 import type { Preview } from '../config/schema.ts';
 import { type Selection, sourcesOf } from '../config/sources.ts';
 import { whyUnfit } from '../effect/preview.ts';
-import { firstAttempts, type Guarded, startAll } from '../guarded.ts';
+import { type Guarded, startAll } from '../guarded.ts';
+import type { GuardedTool } from '../pins/catalog.ts';
 import { idleGlobs, namesTool } from '../rules/policy.ts';
-import type { Entry } from '../tools/catalog.ts';
 
 /** How long a command waits for a server, which may have to be downloaded first. */
 export const COMMAND_START_MS = 60_000;
@@ -14,7 +15,7 @@ function previewNote(preview: Preview | undefined, origin: string): string {
 }
 
 /** One row for each rule that can decide a call of the tool. */
-function rowsOf({ offeredAs, policy, preset, distrust }: Entry): string[][] {
+function rowsOf({ offeredAs, policy, preset, distrust }: GuardedTool): string[][] {
   const rows = policy.steps.map(({ action, because, rule }, index) => {
     const asks = action === 'confirm' || action === 'approval';
     const when = rule?.when ? `when ${rule.when}: ` : index > 0 ? 'otherwise: ' : '';
@@ -66,7 +67,11 @@ export async function check(
   print: (text: string) => void,
 ): Promise<number> {
   const all = startAll(sourcesOf(selection), host);
-  await firstAttempts(all, COMMAND_START_MS);
+  await firstAttempts(
+    all.map(({ upstream }) => upstream),
+    COMMAND_START_MS,
+    COMMAND_START_MS,
+  );
   let failures = 0;
   for (const guarded of all) {
     const { source, upstream, catalog } = guarded;

@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import { expandHome, ToolError } from '@askfirst/core';
-import { causeOf } from '../report.ts';
+import { messageOf } from '@askfirst/core/proxy';
 
 export const TEMPLATE = `# The servers that askfirst-guard stands in front of. Check this file with \`askfirst-guard check\`.
 # For completion in an editor, run \`askfirst-guard schema > guard.schema.json\` and take one "#" off:
@@ -34,7 +34,7 @@ servers:
 export async function init(file: string, print: (text: string) => void): Promise<number> {
   await using handle = await open(expandHome(file), 'wx').catch((error: NodeJS.ErrnoException) => {
     throw new ToolError(
-      `${file} was not written: ${error.code === 'EEXIST' ? 'it exists already.' : causeOf(error)}`,
+      `${file} was not written: ${error.code === 'EEXIST' ? 'it exists already.' : messageOf(error)}`,
     );
   });
   await handle.writeFile(TEMPLATE);

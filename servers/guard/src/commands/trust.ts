@@ -1,13 +1,14 @@
 import { createInterface } from 'node:readline/promises';
 import { formatCount, type Host, printable, ToolError } from '@askfirst/core';
+import { firstAttempts } from '@askfirst/core/proxy';
 import { type Selection, sourcesOf } from '../config/sources.ts';
 import { readable, unifiedDiff } from '../effect/text.ts';
-import { firstAttempts, startAll } from '../guarded.ts';
+import { startAll } from '../guarded.ts';
+import type { GuardedTool } from '../pins/catalog.ts';
 import { PinStore, pinnedParts } from '../pins/pins.ts';
-import type { Entry } from '../tools/catalog.ts';
 import { COMMAND_START_MS } from './check.ts';
 
-function difference({ name, pinned, live, distrust }: Entry): string {
+function difference({ name, pinned, live, distrust }: GuardedTool): string {
   const diff = unifiedDiff(pinned ? readable(pinnedParts(pinned)) : '', readable(pinnedParts(live)));
   return `${printable(name)}: ${distrust}\n${diff.trimEnd().replace(/^/gm, '  │ ')}`;
 }
@@ -35,7 +36,11 @@ export async function trust(
     );
   const pinnedBefore = await Promise.all(sources.map(({ key }) => new PinStore(host, key).read()));
   const all = startAll(sources, host);
-  await firstAttempts(all, COMMAND_START_MS);
+  await firstAttempts(
+    all.map(({ upstream }) => upstream),
+    COMMAND_START_MS,
+    COMMAND_START_MS,
+  );
   let code = 0;
   for (const [index, { source, upstream, catalog, pins }] of all.entries()) {
     const { name } = source;

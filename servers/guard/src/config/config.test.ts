@@ -1,10 +1,11 @@
 import { expect, test } from 'bun:test';
+import { Secrets } from '@askfirst/core';
+import { offeredName } from '@askfirst/core/proxy';
 import published from '../../guard.schema.json';
 import { TEMPLATE } from '../commands/init.ts';
-import { offeredName } from '../tools/names.ts';
 import { parseConfig } from './read.ts';
 import { jsonSchema } from './schema.ts';
-import { credentialsIn, Mask } from './secrets.ts';
+import { credentialsIn } from './secrets.ts';
 import { nameFor, sourcesOf } from './sources.ts';
 
 const withRule = (rule) =>
@@ -96,7 +97,7 @@ test.each([
 
 test('a mask hides each spelling, and leaves base64 whole', () => {
   const image = { type: 'image', data: 'xxAAAAxx' };
-  expect(new Mask(['a"b c', 'AAAA']).hide([image, { text: 'a"b c, a\\"b c, a%22b%20c' }])).toEqual([
+  expect(new Secrets(['a"b c', 'AAAA']).hideIn([image, { text: 'a"b c, a\\"b c, a%22b%20c' }])).toEqual([
     image,
     { text: '***, ***, ***' },
   ]);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseYaml } from '@askfirst/cli/yaml';
 import { ToolError } from '@askfirst/core';
-import { causeOf } from '../report.ts';
+import { messageOf } from '@askfirst/core/proxy';
 import { type Config, configSchema } from './schema.ts';
 
 /** The keys that lead to a field. */
@@ -31,7 +31,7 @@ export function readConfig(file: string): ConfigFile {
     bytes = readFileSync(file);
   } catch (error) {
     throw new ToolError(
-      `${file} cannot be read (${causeOf(error)}). Name a config with --config, or write one with \`askfirst-guard init\`.`,
+      `${file} cannot be read (${messageOf(error)}). Name a config with --config, or write one with \`askfirst-guard init\`.`,
     );
   }
   return parseConfig(new TextDecoder().decode(bytes), file);

@@ -1,6 +1,6 @@
 import { parseDuration } from '@askfirst/core';
+import { messageOf } from '@askfirst/core/proxy';
 import * as z from 'zod';
-import { causeOf } from '../report.ts';
 import { faultIn } from '../rules/expression.ts';
 import { serverName, variableName } from './names.ts';
 
@@ -24,7 +24,7 @@ const duration = checked((text) => {
     const ms = parseDuration(text);
     return ms > 0 && ms <= parseDuration('7d') ? undefined : 'Give a time between 1s and 7d.';
   } catch (error) {
-    return causeOf(error);
+    return messageOf(error);
   }
 });
 

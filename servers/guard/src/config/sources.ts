@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { childEnvironment, expandHome, parseDuration, ToolError } from '@askfirst/core';
-import { fingerprint } from '../json.ts';
+import { digest, type UpstreamSettings } from '@askfirst/core/proxy';
+import { name as guardName, version } from '../../package.json';
 import { type Path, readConfig } from './read.ts';
 import { SECRET_REFERENCE, type ServerConfig, serverSchema } from './schema.ts';
 import { credentialsIn } from './secrets.ts';
@@ -14,31 +15,17 @@ export interface Selection {
   readonly name?: string | undefined;
 }
 
-export interface Program {
-  readonly command: readonly string[];
-  readonly cwd: string;
-  readonly env: Readonly<Record<string, string>>;
-}
-
-export interface Endpoint {
-  readonly url: string;
-  readonly headers: Readonly<Record<string, string>>;
-}
-
 /** A server to guard: how it is reached, and the rules for it. */
-export interface Source extends Pick<ServerConfig, 'rules' | 'presets' | 'shared'> {
-  readonly name: string;
-  readonly address: Program | Endpoint;
+export interface Source extends UpstreamSettings, Pick<ServerConfig, 'rules' | 'presets'> {
+  /** Equal for the same command or URL, under any name. */
+  readonly place: string;
   /** What its pins are kept under. */
   readonly key: string;
   /** Changes if its calls would go somewhere else. Rotating a secret does not change it. */
   readonly setup: string;
   readonly trustHints: boolean;
-  readonly timeoutMs: number;
   /** The variables that it takes from the guard's environment. */
   readonly variables: readonly string[];
-  /** The secrets that it needs, and that are not set. */
-  readonly unset: readonly string[];
   /** The values to hide. */
   readonly secrets: readonly string[];
   /** The line of one of its fields in the config. */
@@ -90,10 +77,7 @@ function sourceOf(
     ...given,
     ...[...(command ?? []), server.url ?? ''].map((word) => ['', word] as const),
   ].flatMap(([key, text]) => credentialsIn(key, fill(text)));
-  const declared = server.secrets.flatMap((key) => {
-    const value = process.env[key];
-    return value ? [value, ...credentialsIn('', value)] : [];
-  });
+  const declared = server.secrets.flatMap((key) => process.env[key] || []);
   const place = command?.map((word) => anchored(word, cwd)) ?? server.url;
   const settings = given.map(([key, text]) => [
     key,
@@ -104,20 +88,23 @@ function sourceOf(
     const url = URL.parse(process.env[key] ?? '');
     return url?.host ? url.host + url.pathname : '';
   });
+  const unset = server.secrets.filter((key) => !process.env[key]).join(', ');
   return {
     name,
     address: command
       ? { command, cwd, env: { ...childEnvironment(variables), ...filled(server.env) } }
       : { url: fill(server.url ?? ''), headers: filled(server.headers) },
-    key: fingerprint([name, place]),
-    setup: fingerprint([place, settings, hosts]).slice(0, 12),
+    client: { name: guardName, version },
+    place: digest(place).slice(0, 12),
+    key: digest([name, place]),
+    setup: digest([place, settings, hosts]).slice(0, 12),
     rules: server.rules,
     presets: server.presets,
     shared: server.shared,
     trustHints: server.trust_hints ?? true,
     timeoutMs: parseDuration(server.timeout),
     variables,
-    unset: server.secrets.filter((key) => !process.env[key]),
+    obstacle: unset ? `its secret ${unset} is not set in the guard's environment.` : undefined,
     secrets: [...declared, ...guessed],
     lineOf,
   };

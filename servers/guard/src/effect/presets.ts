@@ -1,5 +1,5 @@
+import { isRecord, type Json } from '@askfirst/core/proxy';
 import type { Preview } from '../config/schema.ts';
-import { isJson, type Json } from '../json.ts';
 import { compile, type Facts, test } from '../rules/expression.ts';
 import { namesTool } from '../rules/policy.ts';
 import data from './presets.json';
@@ -22,13 +22,13 @@ export const PRESETS: ReadonlyMap<string, readonly Preset[]> = new Map(
 
 /** The schema of each argument of a tool. */
 export function propertiesOf({ inputSchema }: Json): Json {
-  return isJson(inputSchema) && isJson(inputSchema.properties) ? inputSchema.properties : {};
+  return isRecord(inputSchema) && isRecord(inputSchema.properties) ? inputSchema.properties : {};
 }
 
 export function presetFor(server: string, listing: Json): Preset | undefined {
   const types = Object.entries(propertiesOf(listing)).map(([name, field]) => [
     name,
-    isJson(field) && field.type,
+    isRecord(field) && field.type,
   ]);
   return PRESETS.get(server)?.find(
     (preset) =>

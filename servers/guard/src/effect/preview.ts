@@ -1,13 +1,10 @@
-import type { BaseContext, ToolResult } from '@askfirst/core';
+import { type BaseContext, ToolError, type ToolResult } from '@askfirst/core';
+import { digest, forward, headline, isRecord, type Json, messageOf, textOf } from '@askfirst/core/proxy';
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker';
 import type { Preview } from '../config/schema.ts';
 import type { Guarded } from '../guarded.ts';
-import { fingerprint, isJson, type Json } from '../json.ts';
-import { causeOf, headline } from '../report.ts';
+import type { Catalog, GuardedTool } from '../pins/catalog.ts';
 import { compile } from '../rules/expression.ts';
-import type { Catalog, Entry } from '../tools/catalog.ts';
-import { forward } from '../tools/forward.ts';
-import { textOf } from '../tools/result.ts';
 import { propertiesOf } from './presets.ts';
 import { inline } from './question.ts';
 import { diffSize, readable, unifiedDiff } from './text.ts';
@@ -24,6 +21,8 @@ export interface Finding {
 /** A finding, with its whole text for the approver. */
 export interface Previewed {
   readonly finding: Finding;
+  /** The server gave no answer, so the finding says nothing of the effect. */
+  readonly unanswered?: boolean;
   readonly label: string;
   readonly diff?: string;
   readonly detail?: string;
@@ -32,7 +31,7 @@ export interface Previewed {
 const PREVIEW_MS = 30_000;
 
 /** Why this preview may never be made for a tool, whatever the call. */
-export function whyUnfit(catalog: Catalog, entry: Entry, preview: Preview): string | undefined {
+export function whyUnfit(catalog: Catalog, entry: GuardedTool, preview: Preview): string | undefined {
   const name = preview.tool ?? entry.name;
   const previewer = catalog.entries.get(name);
   if (!previewer) return `there is no tool ${name}`;
@@ -53,11 +52,11 @@ export function whyUnfit(catalog: Catalog, entry: Entry, preview: Preview): stri
 /** The call that a preview makes. It throws if that call may not be made. */
 function callOf(
   { catalog, source }: Guarded,
-  entry: Entry,
+  entry: GuardedTool,
   preview: Preview,
   given: Json,
   { user }: BaseContext,
-): [Entry, Json] {
+): [GuardedTool, Json] {
   const unfit = whyUnfit(catalog, entry, preview);
   const previewer = catalog.entries.get(preview.tool ?? entry.name);
   if (unfit || !previewer) throw new Error(unfit);
@@ -102,7 +101,7 @@ function dataOf(result: ToolResult): unknown {
 
 /** Of data, the lists say most: the files that would go, the rows that match. */
 function gistOf(data: unknown): string {
-  const lists = Object.entries(isJson(data) ? data : {}).filter((pair): pair is [string, unknown[]] =>
+  const lists = Object.entries(isRecord(data) ? data : {}).filter((pair): pair is [string, unknown[]] =>
     Array.isArray(pair[1]),
   );
   if (lists.length === 0) return inline(data);
@@ -119,29 +118,29 @@ function present(result: ToolResult, preview: Preview, against: unknown, label: 
   const isMissing =
     result.isError === true && preview.missing !== undefined && text.includes(preview.missing);
   if (result.isError && !isMissing) throw new Error(text || 'it gave an error');
-  const digest = isMissing ? 'missing' : fingerprint([result.content, result.structuredContent]);
+  const found = isMissing ? 'missing' : digest([result.content, result.structuredContent]);
   if (preview.diff) {
     const diff = unifiedDiff(isMissing ? '' : text, readable(against ?? ''));
     const size = diffSize(diff) ?? (isMissing ? 'empty' : 'no change');
-    return { label, diff, finding: { digest, size: isMissing ? `new, ${size}` : size } };
+    return { label, diff, finding: { digest: found, size: isMissing ? `new, ${size}` : size } };
   }
   const data = isMissing ? 'Nothing is there yet.' : dataOf(result);
-  const diff = [isJson(data) ? data.diff : data].find((part) => typeof part === 'string');
+  const diff = [isRecord(data) ? data.diff : data].find((part) => typeof part === 'string');
   const size = diff && diffSize(diff);
   if (size)
-    return { label, diff: diff.replace(/^(`{3,})diff\n(.*)\1\s*$/s, '$2'), finding: { digest, size } };
-  return { label, detail: readable(data), finding: { digest, gist: gistOf(data).slice(0, 1000) } };
+    return { label, diff: diff.replace(/^(`{3,})diff\n(.*)\1\s*$/s, '$2'), finding: { digest: found, size } };
+  return { label, detail: readable(data), finding: { digest: found, gist: gistOf(data).slice(0, 1000) } };
 }
 
 /** Makes a preview's call, if it may be made, and writes it to the trail. A failure is a finding too. */
 export async function runPreview(
   guarded: Guarded,
-  entry: Entry,
+  entry: GuardedTool,
   preview: Preview,
   given: Json,
   ctx: BaseContext,
 ): Promise<Previewed> {
-  const { host, mask } = guarded;
+  const { host, upstream, catalog, source } = guarded;
   const label = `Preview, from ${preview.tool ?? `${entry.name} with ${inline(preview.with)}`}`;
   try {
     const [previewer, args] = callOf(guarded, entry, preview, given, ctx);
@@ -154,13 +153,17 @@ export async function runPreview(
       args,
     });
     const result = await forward(
-      guarded,
-      previewer,
+      upstream,
+      previewer.live,
       args,
-      { ...ctx, client: rootsOnly(ctx) },
-      { timeoutMs: PREVIEW_MS },
+      { user: ctx.user, signal: ctx.signal, progress: ctx.progress, client: rootsOnly(ctx) },
+      {
+        isWrite: false,
+        timeoutMs: Math.min(PREVIEW_MS, source.timeoutMs),
+        check: () => catalog.check(previewer),
+      },
     );
-    return present(result, preview, mask.hide(given[preview.diff ?? '']), label);
+    return present(result, preview, host.secrets.hideIn(given[preview.diff ?? '']), label);
   } catch (error) {
     ctx.signal.throwIfAborted();
     const failure = headline(error).slice(0, 500);
@@ -171,7 +174,13 @@ export async function runPreview(
       summary: failure,
       args: given,
     });
-    return { label: `${label}, failed`, detail: causeOf(error), finding: { digest: 'failed', failure } };
+    const unanswered = error instanceof ToolError && error.outcome?.status === 'unavailable';
+    return {
+      unanswered,
+      label: `${label}, failed`,
+      detail: messageOf(error),
+      finding: { digest: 'failed', failure },
+    };
   }
 }
 

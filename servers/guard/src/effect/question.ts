@@ -1,5 +1,5 @@
 import { formatCount, printable, shorten } from '@askfirst/core';
-import { isJson, type Json } from '../json.ts';
+import { isRecord, type Json } from '@askfirst/core/proxy';
 import { lineCount } from './text.ts';
 
 /** What clients show of a question. */
@@ -48,7 +48,7 @@ export function inline(value: unknown, nested = false): string {
     : Object.entries(value).map(([key, inner]) => `${printable(ends(key))}: ${inline(inner, true)}`);
   if (parts.length === 0) return '(none)';
   const text = ends(parts.join(', '));
-  return nested && (parts.length > 1 || isJson(value)) ? `(${text})` : text;
+  return nested && (parts.length > 1 || isRecord(value)) ? `(${text})` : text;
 }
 
 /** How much there is of a value that a question may not show whole. */

@@ -1,5 +1,5 @@
 import type { Host, Migration } from '@askfirst/core';
-import { fingerprint, isJson, type Json } from '../json.ts';
+import { digest, isRecord, type Json } from '@askfirst/core/proxy';
 
 /** The guard's own tables. Steps are only ever appended. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -23,14 +23,14 @@ const HINT_DEFAULTS = {
 
 /** The parts of a tool that are pinned. A hint that is left out is the same as its default spelled out. */
 export function pinnedParts({ title, description, inputSchema, outputSchema, annotations }: Json): Json {
-  const hints = { ...HINT_DEFAULTS, ...(isJson(annotations) && annotations) };
+  const hints = { ...HINT_DEFAULTS, ...(isRecord(annotations) && annotations) };
   return { title, description, 'input schema': inputSchema, 'output schema': outputSchema, hints };
 }
 
 /** The names of the parts that differ. */
 export function changedParts(pinned: Json, live: Json): string[] {
   const [before, after] = [pinnedParts(pinned), pinnedParts(live)];
-  return Object.keys(before).filter((part) => fingerprint([before[part]]) !== fingerprint([after[part]]));
+  return Object.keys(before).filter((part) => digest([before[part]]) !== digest([after[part]]));
 }
 
 /** One server's pins, in the store that all of a user's guards share. */

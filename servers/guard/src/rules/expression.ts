@@ -1,7 +1,6 @@
 import type { User } from '@askfirst/core';
+import { headline, type Json } from '@askfirst/core/proxy';
 import { Environment } from '@marcbachmann/cel-js';
-import type { Json } from '../json.ts';
-import { headline } from '../report.ts';
 import { within } from './within.ts';
 
 /** What an expression can see of a call. */

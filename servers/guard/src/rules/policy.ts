@@ -1,7 +1,7 @@
 import type { User } from '@askfirst/core';
+import type { Json } from '@askfirst/core/proxy';
 import { ACTIONS, type Action, type Preview, type Rule } from '../config/schema.ts';
 import type { Source } from '../config/sources.ts';
-import type { Json } from '../json.ts';
 import { compile, type Expression, test } from './expression.ts';
 
 /** How far a tool can be taken at its word. */
@@ -107,11 +107,6 @@ export class Policy {
           ? { ...step, action: 'confirm', because: 'it is not as it was pinned' }
           : step,
       );
-  }
-
-  /** Whether some call may have to ask. */
-  get mayAsk(): boolean {
-    return this.steps.some(({ action }) => action === 'confirm' || action === 'approval');
   }
 
   /** Whether every call of this user is denied, whatever its arguments. */

@@ -36,7 +36,8 @@ function follow(path: string): string {
   return at;
 }
 
-function locate(path: string): string {
+/** The real place of a path. It throws if servers may disagree about it. */
+export function locate(path: string): string {
   if (!isAbsolute(path)) throw new Error(`${path} is not an absolute path`);
   const place = follow(path);
   // Some servers drop `link/..` from the text, while the system follows the link first.

@@ -1,0 +1,51 @@
+import type { ToolResult } from './content.ts';
+import type { Awaitable, BaseContext, Context } from './context.ts';
+import type { ApplyContext, Approval, Confirmation, PlanItem } from './steps.ts';
+
+/** What a call is about to do, beyond its tool and its arguments. */
+export interface Action<Data = undefined> {
+  /** What it changes: absolute paths, or any other names. A name covers those that go on from it with `/`. */
+  readonly targets?: readonly string[] | undefined;
+  /** Stands in for the `reason` argument under `--unattended`. */
+  readonly reason?: string | undefined;
+  /** Looks, and changes nothing. It runs once for each plan, and gives JSON data and the items to show. */
+  readonly plan?:
+    | (() => Awaitable<{ readonly data: Data; readonly items?: readonly PlanItem[] }>)
+    | undefined;
+}
+
+/** The context of the work that a permit runs. */
+export interface RunContext extends BaseContext, Pick<ApplyContext, 'markPartial'> {}
+
+/** Leave to make one change. */
+export interface Permit<Data = undefined> {
+  /** The basis on which it may run. */
+  readonly approval: Approval;
+  /** What `plan` gave when the plan was made, which may be long ago. */
+  readonly planned: Data;
+  /**
+   * Runs `work` once, between two lines of the trail. With `alone`, no other change to the same targets runs
+   * beside it, in any process. If it throws a `ToolError` with `sent: false`, a person's approval holds.
+   */
+  run(
+    work: (ctx: RunContext) => Awaitable<string | ToolResult>,
+    options?: { readonly alone?: boolean },
+  ): Promise<ToolResult>;
+}
+
+/** Decides whether a change may be made. */
+export interface Gate {
+  /**
+   * Gives a permit, or ends the call: with a question, a plan that waits, or a refusal. Let what it throws pass.
+   * The handler starts again from the top with the answer, and when an approval starts its plan.
+   */
+  admit<Data = undefined>(
+    action: Action<Data>,
+    terms: Confirmation | ((planned: Data) => Confirmation),
+  ): Promise<Permit<Data>>;
+}
+
+/** The context of a `.gated()` handler. */
+export interface GateContext extends Context {
+  readonly gate: Gate;
+}

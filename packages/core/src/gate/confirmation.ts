@@ -1,0 +1,66 @@
+import type { BaseContext } from '../define/context.ts';
+import type { Confirmation } from '../define/steps.ts';
+import { dataOf, plannedArgs } from '../plans/binding.ts';
+import { storedPlan } from '../plans/items.ts';
+import type { Plan } from '../plans/plan.ts';
+import type { ServedTool } from '../plans/services.ts';
+import type { ObjectSchema } from '../schema/json-schema.ts';
+import { printable } from '../text/printable.ts';
+import type { Worded } from './decide.ts';
+
+function generalQuestion(plan: Plan): string {
+  const args = Object.entries({ ...plan.args, ...plan.parsed }).map(
+    ([name, value]) => `${name}: ${JSON.stringify(value)}`,
+  );
+  // Clients cut a long line, but show a few.
+  const lines = Bun.wrapAnsi(printable(args.join(', ')), 72, { hard: true, trim: false });
+  return [`Run ${plan.tool}? It may overwrite or delete data.`, lines].filter(Boolean).join('\n');
+}
+
+/** Why no question is needed, if a tool says so. A second person or a group is never waived. */
+export function waiverIn(said: Confirmation | undefined): string | undefined {
+  if (typeof said !== 'object' || !('waive' in said)) return undefined;
+  const { waive, secondPerson, approverGroup } = said as Partial<Worded>;
+  return typeof waive === 'string' && waive.trim() && !secondPerson && approverGroup === undefined
+    ? waive
+    : undefined;
+}
+
+/** What a tool said, as terms. `mayWaive` is false if the question has to be put to someone. */
+export function wordedFrom(said: Confirmation | undefined, plan: Plan, mayWaive = true): Worded {
+  if (typeof said === 'string') return { message: said };
+  const waive = mayWaive ? waiverIn(said) : undefined;
+  if (waive) return { message: waive, waive };
+  const { waive: _waive, ...terms }: Partial<Worded> = said ?? {};
+  return { ...terms, message: terms.message ?? generalQuestion(plan) };
+}
+
+/** Has a tool's `.confirm()` word its question for a plan. */
+export async function wordConfirmation(
+  bound: ServedTool,
+  plan: Plan,
+  ctx: BaseContext,
+  mayWaive: boolean,
+): Promise<Worded> {
+  const args = plannedArgs(bound, plan);
+  const stored = storedPlan(bound.services.store, plan);
+  const said = await bound.tool.action.steps?.confirm?.(dataOf(bound, plan, args), args, {
+    ...ctx,
+    plan: stored,
+  });
+  return wordedFrom(said, plan, mayWaive);
+}
+
+/** The form of every confirmation. `confirm` has no default, so that an empty accept is no yes. */
+export function confirmationForm(needsReason: boolean, prefill: string | undefined): ObjectSchema {
+  const confirm = { type: 'boolean', title: 'Confirm', description: 'Yes to go ahead' };
+  if (!needsReason) return { type: 'object', properties: { confirm }, required: ['confirm'] };
+  const reason = {
+    type: 'string',
+    title: 'Reason',
+    description: 'Why, for the audit trail',
+    minLength: 1,
+    ...(prefill && { default: printable(prefill) }),
+  };
+  return { type: 'object', properties: { confirm, reason }, required: ['confirm', 'reason'] };
+}

@@ -1,0 +1,12 @@
+/** An MCP client for a server that stands in front of others, as the guard does. `mount()` is built on it. */
+
+export { textOf } from './define/content.ts';
+export { messageOf } from './errors.ts';
+export { forward, metaOf, whyUnusable } from './proxy/forward.ts';
+export { offeredName } from './proxy/names.ts';
+export { UpstreamRelay } from './proxy/relay.ts';
+export { headline, report } from './proxy/report.ts';
+export type { Endpoint, Json, Program, UpstreamSettings } from './proxy/settings.ts';
+export { firstAttempts, Upstream } from './proxy/upstream.ts';
+export { digest, isRecord } from './text/json.ts';
+export { credentialsOf } from './text/secrets.ts';

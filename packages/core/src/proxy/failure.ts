@@ -1,0 +1,69 @@
+import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
+import { messageOf, ToolError } from '../errors.ts';
+import { STREAM_ENDED } from './remote-transport.ts';
+
+/** The statuses that come before any work. A proxy gives others, such as 408 and 499, after it. */
+const REFUSALS = [400, 401, 403, 404, 405, 406, 413, 415, 429, 431];
+
+/** A request that got no answer. */
+export class NoAnswer extends Error {
+  /** False only if it is certain that the server did not take the request. */
+  readonly mayHaveRun: boolean;
+
+  constructor(message: string, mayHaveRun: boolean) {
+    super(message);
+    this.mayHaveRun = mayHaveRun;
+  }
+}
+
+/** The server answered with a JSON-RPC error. */
+export class ErrorAnswer extends Error {
+  readonly code: number;
+  readonly data: unknown;
+
+  constructor({ code, message, data }: { code: number; message: string; data?: unknown }) {
+    super(message);
+    this.code = code;
+    this.data = data;
+  }
+}
+
+export function isErrorAnswer(error: unknown): error is ProtocolError {
+  return error instanceof ProtocolError && error.code !== STREAM_ENDED;
+}
+
+export function isTimeout(error: unknown): boolean {
+  return error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+}
+
+/** Whether a remote server turned a request away, or was never reached. */
+export function wasTurnedAway(error: unknown): boolean {
+  if (error instanceof SdkHttpError) return REFUSALS.includes(error.status);
+  return /^(ConnectionRefused|ECONNREFUSED|ENOTFOUND)$/.test(String((error as { code?: unknown })?.code));
+}
+
+/** Whether a remote server's session is gone, so that only a new connection can go on. */
+export function endsSession(error: unknown): boolean {
+  if (error instanceof SdkHttpError) return error.status === 400 || error.status === 404;
+  return !(error instanceof SdkError || error instanceof ProtocolError);
+}
+
+/** The cause of a failure, with its HTTP status. */
+export function describe(error: unknown): string {
+  const status = error instanceof SdkHttpError ? `HTTP ${error.status}: ` : '';
+  return status + messageOf(error).slice(0, 500).trim().replace(/\.$/, '');
+}
+
+/** What a client is told of a failure. A server's own error passes through as it came. */
+export function toToolError(error: unknown, isWrite = false): unknown {
+  if (error instanceof ErrorAnswer)
+    return new ToolError(error.message, { jsonrpc: { code: error.code, data: error.data } });
+  if (!(error instanceof NoAnswer)) return error;
+  if (!isWrite) return new ToolError(error.message, { status: 'unavailable' });
+  if (!error.mayHaveRun)
+    return new ToolError(`Nothing ran. ${error.message}`, { status: 'unavailable', sent: false });
+  return new ToolError(
+    `The outcome is unknown: the change may or may not have been made. It was not retried, so check before you repeat it.\n${error.message}`,
+    { status: 'outcome_unknown' },
+  );
+}

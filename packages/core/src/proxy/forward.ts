@@ -1,0 +1,85 @@
+import { isCallToolResult, isSpecType } from '@modelcontextprotocol/client';
+import { type ToolResult, textOf } from '../define/content.ts';
+import { OUTCOME_KEY } from '../define/result.ts';
+import { isRecord } from '../text/json.ts';
+import type { Waiter } from './callers.ts';
+import { NoAnswer, toToolError } from './failure.ts';
+import type { Json } from './settings.ts';
+import type { Upstream } from './upstream.ts';
+
+/** What a call may carry beside its arguments. */
+export interface Forwarding {
+  readonly isWrite: boolean;
+  readonly meta?: Json | undefined;
+  readonly timeoutMs?: number | undefined;
+  /** Runs last before the call is sent, and may throw. */
+  readonly check?: () => void;
+}
+
+const TRACE_KEYS = ['traceparent', 'tracestate', 'baggage'];
+
+/** Why a tool cannot be offered. Clients refuse a whole list for one malformed entry, so among several it must be exact. */
+export function whyUnusable(tool: Json, amongSeveral: boolean): string | undefined {
+  const { inputSchema } = tool;
+  if (!isRecord(inputSchema) || (inputSchema.type ?? 'object') !== 'object')
+    return 'its inputSchema is not that of an object';
+  return amongSeveral && !isSpecType.Tool(tool) ? 'its listing is not valid MCP' : undefined;
+}
+
+/** The `_meta` to pass on. A person never sees it, so a call that they approved carries only its trace. */
+export function metaOf({ client }: Waiter, traceOnly = false): Json | undefined {
+  const passed = Object.entries(client?.meta ?? {}).filter(([key]) =>
+    traceOnly
+      ? TRACE_KEYS.includes(key)
+      : key !== 'progressToken' && !key.startsWith('io.modelcontextprotocol/'),
+  );
+  return passed.length > 0 ? Object.fromEntries(passed) : undefined;
+}
+
+/** A server's answer as the result for this caller. It throws if the answer does not say how the call ended. */
+function resultOf(
+  server: string,
+  { outputSchema }: Json,
+  answer: Json,
+  { client }: Waiter,
+  isWrite: boolean,
+): ToolResult {
+  answer.content ??= [];
+  // Some servers spell out that there is none.
+  if (answer.structuredContent === null && !outputSchema) delete answer.structuredContent;
+  // The SDK would refuse a malformed result as "invalid params", as if the write had not run.
+  if (isWrite ? !isCallToolResult(answer) : !Array.isArray(answer.content))
+    throw new NoAnswer(`${server} answered with something that is no tool result.`, true);
+  const result = answer as unknown as ToolResult;
+  // Another Askfirst server may itself not know what became of a write.
+  if (result.isError && (result._meta?.[OUTCOME_KEY] as Json | undefined)?.status === 'outcome_unknown')
+    throw new NoAnswer(`${server} said: ${textOf(result)}`, true);
+  // Before 2026-07-28, structured content is an object. The SDK lists any other under the key `result`.
+  const { structuredContent } = result;
+  if (structuredContent === undefined || !client || client.revision >= '2026') return result;
+  const fits = isRecord(structuredContent) && (!isRecord(outputSchema) || outputSchema.type === 'object');
+  return fits ? result : { ...result, structuredContent: { result: structuredContent } };
+}
+
+/** Calls a server's tool, once. `listing` is what the server says of that tool. */
+export async function forward(
+  upstream: Upstream,
+  listing: Json,
+  args: Json,
+  caller: Waiter,
+  { isWrite, meta, timeoutMs, check }: Forwarding,
+): Promise<ToolResult> {
+  const { name, address } = upstream.settings;
+  try {
+    const connection = await upstream.connect(caller.user);
+    check?.();
+    const schema = listing.inputSchema as Json;
+    const mirrors =
+      'url' in address && connection.modern && JSON.stringify(schema).includes('"x-mcp-header"');
+    const params = { name: listing.name, arguments: args, ...(meta && { _meta: meta }) };
+    const sending = { caller, timeoutMs, mirrored: mirrors ? schema : undefined };
+    return resultOf(name, listing, await connection.request('tools/call', params, sending), caller, isWrite);
+  } catch (error) {
+    throw toToolError(error, isWrite);
+  }
+}

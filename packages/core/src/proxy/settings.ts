@@ -1,0 +1,30 @@
+/** A JSON object, as it travels. */
+export type Json = Record<string, unknown>;
+
+/** A server that is started, and spoken to over stdio. */
+export interface Program {
+  readonly command: readonly string[];
+  readonly cwd: string;
+  /** Its whole environment. */
+  readonly env: Readonly<Record<string, string>>;
+}
+
+/** A server that is reached over HTTP. */
+export interface Endpoint {
+  readonly url: string;
+  readonly headers: Readonly<Record<string, string>>;
+}
+
+/** Another server, and how to talk to it. */
+export interface UpstreamSettings {
+  readonly name: string;
+  readonly address: Program | Endpoint;
+  /** Who it is told that its client is. */
+  readonly client: { readonly name: string; readonly version: string };
+  /** All users share one connection. */
+  readonly shared: boolean;
+  /** How long a request may go with no answer and no progress. */
+  readonly timeoutMs: number;
+  /** Why it must not be started, if it must not. */
+  readonly obstacle?: string | undefined;
+}

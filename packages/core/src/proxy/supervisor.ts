@@ -1,0 +1,122 @@
+import type { Secrets } from '../text/secrets.ts';
+import { Connection, type ConnectionEvents, type Greeting } from './connection.ts';
+import { NoAnswer } from './failure.ts';
+import { headline, report } from './report.ts';
+import type { UpstreamSettings } from './settings.ts';
+
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 30_000;
+/** A server that has run this long gets the shortest pause again. */
+const STEADY_MS = 10_000;
+/** A call waits for a restart that is due this soon, and otherwise fails at once. */
+const WORTH_WAITING_MS = 1000;
+/** How long a call waits for a server that is starting. */
+const PATIENCE_MS = 30_000;
+
+export interface SupervisorEvents extends Omit<ConnectionEvents, 'lost'> {
+  /** Runs before a new connection takes calls. */
+  opened(connection: Connection): Promise<void>;
+}
+
+/** Keeps one connection to a server, and opens another, with back-off, when it is lost. */
+export class Supervisor {
+  /** The connection, while it takes calls. */
+  current: Connection | undefined;
+  readonly #settings: UpstreamSettings;
+  readonly #secrets: Secrets;
+  readonly #events: SupervisorEvents;
+  #newest: Connection | undefined;
+  #attempt: PromiseWithResolvers<void> = Promise.withResolvers();
+  #failure = 'it has not finished starting.';
+  #failures = 0;
+  #dueAt = 0;
+  #timer: Timer | undefined;
+  #closed = false;
+
+  constructor(settings: UpstreamSettings, secrets: Secrets, events: SupervisorEvents) {
+    this.#settings = settings;
+    this.#secrets = secrets;
+    this.#events = events;
+    queueMicrotask(() => void this.#start());
+  }
+
+  /** Resolves when the attempt that is under way, or the next one, has ended either way. */
+  get attempted(): Promise<void> {
+    return this.#attempt.promise;
+  }
+
+  /** Whether it is down, and not merely slow to start. */
+  get hasFailed(): boolean {
+    return !this.current && this.#failures > 0;
+  }
+
+  /** Why there is no connection. */
+  get outage(): string {
+    return `${this.#settings.name} is not running: ${this.#failure}`;
+  }
+
+  async ready(): Promise<Connection> {
+    if (!this.current && this.#dueAt - performance.now() <= WORTH_WAITING_MS) {
+      const { promise, resolve } = Promise.withResolvers<void>();
+      const timer = setTimeout(resolve, Math.min(PATIENCE_MS, this.#settings.timeoutMs));
+      await Promise.race([this.attempted, promise]);
+      clearTimeout(timer);
+    }
+    if (!this.current) throw new NoAnswer(this.outage, false);
+    return this.current;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.current = undefined;
+    clearTimeout(this.#timer);
+    this.#attempt.resolve();
+    await this.#newest?.close();
+  }
+
+  async #start(greeting: Greeting = 'probe'): Promise<void> {
+    if (this.#closed) return;
+    const { obstacle, address } = this.#settings;
+    if (obstacle) return this.#retry(obstacle);
+    if ('url' in address && !URL.canParse(address.url)) return this.#retry('its url is not valid.');
+    const began = performance.now();
+    const lost = (): void => {
+      if (this.current !== connection) return;
+      if (performance.now() - began > STEADY_MS) this.#failures = 0;
+      this.#retry(connection.explain());
+      void connection.close();
+    };
+    const connection = new Connection(this.#settings, this.#secrets, { ...this.#events, lost });
+    this.#newest = connection;
+    let greeted = false;
+    try {
+      await connection.open(greeting);
+      greeted = true;
+      await this.#events.opened(connection);
+      if (!connection.client.transport) throw new Error('the connection closed');
+      if (!this.#closed) this.current = connection;
+      this.#attempt.resolve();
+    } catch (error) {
+      const { exited } = connection;
+      const failure = connection.explain(error);
+      await connection.close();
+      if (this.#closed) return;
+      // Some 2025 servers exit when they are probed, and a slow 2026 server misses a brief probe.
+      if (greeting === 'probe' && !greeted && 'command' in address)
+        return this.#start(exited ? 'legacy' : 'patient');
+      this.#retry(failure);
+    }
+  }
+
+  #retry(failure: string): void {
+    const pause = Math.min(FIRST_PAUSE_MS * 2 ** this.#failures++, LONGEST_PAUSE_MS);
+    this.current = undefined;
+    this.#failure = failure;
+    this.#dueAt = performance.now() + pause;
+    this.#attempt.resolve();
+    this.#attempt = Promise.withResolvers();
+    // What it printed is on stderr already.
+    report(this.#settings.name, `Not running: ${headline(failure)} Next try in ${pause / 1000} s.`);
+    this.#timer = setTimeout(() => void this.#start(), pause);
+  }
+}

@@ -1,0 +1,69 @@
+import { type BaseContext, type GateContext, ToolError, type ToolResult } from '@askfirst/core';
+import { forward, type Json, metaOf } from '@askfirst/core/proxy';
+import { checkPreview, confirmationOf, planCall } from './effect/plan.ts';
+import { targetsOf } from './effect/targets.ts';
+import type { Guarded } from './guarded.ts';
+import type { GuardedTool } from './pins/catalog.ts';
+import type { Decision } from './rules/policy.ts';
+
+function denial({ offeredAs }: GuardedTool, { because, doubt }: Decision): ToolError {
+  const why = doubt ? ` Its condition could not be evaluated: ${doubt}.` : '';
+  return new ToolError(
+    `The guard denies this call of ${offeredAs} (${because}).${why} Do not try to reach the same end in another way.`,
+    { status: 'denied' },
+  );
+}
+
+/** JSON has been parsed by now, and a 64-bit id that was rounded would name another record. */
+function checkExact(args: Json): void {
+  JSON.stringify(args, (key, value: unknown) => {
+    if (typeof value !== 'number' || Math.abs(value) < 2 ** 53 || Math.abs(value) > 2 ** 64) return value;
+    throw new ToolError(
+      `The guard cannot pass on a number as large as ${value}, in ${JSON.stringify(key)}, without rounding it. Send it as a string, if the tool takes one.`,
+      { status: 'invalid_arguments' },
+    );
+  });
+}
+
+/**
+ * One guarded call, from its rules to its result. It starts again from the top when an answer comes, or when an
+ * approval starts it, so the rules always judge the disk as it is just before the call.
+ */
+export async function guardCall(
+  guarded: Guarded,
+  tool: GuardedTool,
+  args: Json,
+  ctx: GateContext,
+): Promise<ToolResult> {
+  const { upstream, catalog, reason } = guarded;
+  const isWrite = !tool.readOnly;
+  const send = (caller: BaseContext, meta: Json | undefined): Promise<ToolResult> =>
+    forward(upstream, tool.live, args, caller, { isWrite, meta, check: () => catalog.check(tool) });
+
+  const decision = tool.policy.decide(args, ctx.user);
+  if (decision.action === 'deny') throw denial(tool, decision);
+  if (decision.action === 'allow' && !isWrite) return send(ctx, metaOf(ctx));
+  if (isWrite) checkExact(args);
+  const targets = isWrite ? targetsOf(guarded.source, args) : undefined;
+
+  if (decision.action === 'allow') {
+    const permit = await ctx.gate.admit({ targets }, { waive: `Allowed (${decision.because}).` });
+    return permit.run((run) => send(run, metaOf(run)));
+  }
+
+  // Not every server announces a change, so a tool is listed again before it is asked about, and before it runs.
+  const checkListed = (): Promise<void> => upstream.refresh(ctx.user).then(() => catalog.check(tool));
+  const permit = await ctx.gate.admit(
+    { targets, reason, plan: () => checkListed().then(() => planCall(guarded, tool, decision, args, ctx)) },
+    (planned) => confirmationOf(guarded, tool, decision, planned, args, ctx.user),
+  );
+  await checkListed();
+  const { preview } = permit.planned;
+  return permit.run(
+    async (run) => {
+      if (preview) await checkPreview(guarded, tool, preview, args, run);
+      return send(run, metaOf(run, true));
+    },
+    { alone: preview !== undefined },
+  );
+}

@@ -32,15 +32,24 @@ test('a terminal approves only with the unticks that it showed', async () => {
   expect([at.applied.length, at.applied.includes(4)]).toEqual([229, false]);
 });
 
-test("a yes in the client's form does not reach an unticked item", async () => {
+test.each([
+  ['names the plan', (at) => ({ plan: at.plan })],
+  ['repeats the call', () => ({ older_than: '90d' })],
+])('a form cannot name what stays, so none is sent to a client that %s', async (_how, argsFor) => {
   await using at = await selectable();
   await at.page.submit({ untick: 4 });
-  const asking = await at.client({
-    user: 'alice',
-    answers: [{ action: 'accept', content: { confirm: true } }],
-  });
-  expect((await asking.call('sweep', { plan: at.plan })).text).toContain('stayed untouched: api-5.log');
-  expect([at.applied.length, at.applied.includes(4)]).toEqual([229, false]);
+  const asking = await at.client({ user: 'alice' });
+  expect([(await asking.call('sweep', argsFor(at))).outcome.plan, at.applied]).toEqual([at.plan, []]);
+});
+
+test('unticks outlast an approval that lapses', async () => {
+  const warnings = [];
+  await using at = await selectable(LOGS, { warnings });
+  await at.page.submit({ untick: 4 });
+  await at.page.decide('approve');
+  warnings.push('The backup has failed.');
+  await at.alice.call('sweep', { plan: at.plan });
+  expect(await at.stored()).toMatchObject({ status: 'waiting', leftOut: [4] });
 });
 
 test('the page names every item that stays, a hundred at a time', async () => {

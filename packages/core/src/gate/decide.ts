@@ -87,6 +87,8 @@ export function decide(plan: Known, worded: Worded, call: CallFacts, operator: O
     return stillCovers(plan, terms) ? { action: 'run', approval, terms } : { action: 'wait', terms };
   if (terms.secondPerson || terms.approverGroup !== undefined) return { action: 'wait', terms };
   if (terms.browser) return { action: 'link', terms };
+  // A form cannot name what stays, so the page or a terminal has to.
+  if (plan.leftOut.length > 0) return { action: 'wait', terms };
   if (!operator.unattended) return { action: operator.approveIn === 'terminal' ? 'wait' : 'form', terms };
   if (call.unreviewed || terms.unattended === false) return { action: 'wait', terms };
   return reason

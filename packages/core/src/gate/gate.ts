@@ -7,7 +7,7 @@ import { asUnchanged, nextCall } from '../plans/messages.ts';
 import type { Plan } from '../plans/plan.ts';
 import { withFields } from '../plans/settle.ts';
 import type { Terms } from '../plans/terms.ts';
-import { decline, type Proposal, putToWait } from '../plans/waiting.ts';
+import { decline, duplicatesOf, type Proposal, putToWait } from '../plans/waiting.ts';
 import { StoreError } from '../store/error.ts';
 import { digest } from '../text/json.ts';
 import { waitingOutcome } from './advice.ts';
@@ -101,6 +101,12 @@ export async function clear(
   // A client that has opened the link is told that the visit is over, also if the plan is approved by now.
   if (decision.action === 'link' || (terms.browser && hasSentLink(call)))
     return confirmByLink(call, await propose(call, candidate), terms, decideOn);
+  // A repeated call must not get past what was unticked in the identical plan.
+  if (terms.selectable && !candidate.plan.approval) {
+    const twins = await duplicatesOf(await call.services.store.open(), candidate.plan);
+    if (twins.some(({ leftOut }) => leftOut.length > 0))
+      return wait(call, await propose(call, candidate), terms);
+  }
   if (decision.action === 'run') return { plan: candidate.plan, ...decision };
   return (decision.action === 'form' ? confirmInForm : wait)(call, await propose(call, candidate), terms);
 }

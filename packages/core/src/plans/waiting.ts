@@ -63,7 +63,7 @@ export async function putToWait(
   if (plan.status === 'approved') {
     const expires_at = Math.max(plan.expiresAt, plan.createdAt + planTtlMs);
     return plans.transition(plan.id, 'lapse', {
-      columns: { ...columns, ...approvalColumns(undefined, hide), left_out: null, expires_at },
+      columns: { ...columns, ...approvalColumns(undefined, hide), expires_at },
       unchangedSince: plan,
     });
   }

@@ -3,7 +3,6 @@ import { databaseOf } from './address.ts';
 import type { Connection } from './connection.ts';
 import { type Dialect, migrate, type Schemas } from './migrate.ts';
 import { behindPooler, isDirect, SILENT_HOLDER } from './pooler.ts';
-import { refuseStrayTables } from './stray-tables.ts';
 import { NoAnswer, withTls } from './tls.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -20,7 +19,7 @@ function inTransaction<T>(sql: SQL, work: (transaction: SQL) => Promise<T>, lock
   }) as Promise<T>;
 }
 
-function dialectFor(schema: string, quoted: string, checkEmpty: (sql: SQL) => Promise<void>): Dialect {
+function dialectFor(schema: string, quoted: string): Dialect {
   return {
     name: 'postgres',
     hasVersions: async (sql) =>
@@ -33,7 +32,15 @@ function dialectFor(schema: string, quoted: string, checkEmpty: (sql: SQL) => Pr
           // IF NOT EXISTS would want the right to create schemas even where an administrator made this one.
           const found = await transaction`SELECT 1 FROM pg_namespace WHERE nspname = ${schema}`;
           if (found.length === 0) await transaction.unsafe(`CREATE SCHEMA ${quoted}`);
-          else await checkEmpty(transaction);
+          // To start afresh would hide the plans and the trail of a store whose tables are there.
+          else if (
+            (
+              await transaction`SELECT 1 WHERE to_regclass('askfirst_versions') IS NULL AND to_regclass('public.askfirst_versions') IS NOT NULL`
+            ).length > 0
+          )
+            throw new Error(
+              `its tables are in the schema public, and belong in ${schema}: the changelog has the statement that moves them`,
+            );
           await work(transaction);
         },
         schema,
@@ -94,7 +101,7 @@ export async function connectPostgres(
   // PostgreSQL keeps 63 bytes of a name. `defineServer` lets no quote into one.
   const schema = `askfirst_${name}`.slice(0, 63);
   const quoted = `"${schema}"`;
-  const dialect = dialectFor(schema, quoted, (sql) => refuseStrayTables(sql, schema, schemas, place));
+  const dialect = dialectFor(schema, quoted);
   // Left to itself, Bun lets PGDATABASE win over the URL.
   const database = databaseOf(url);
   const { sql, check, close, abandon } = await withTls(url, (options) =>

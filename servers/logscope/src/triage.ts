@@ -21,8 +21,8 @@ export const triage = (settings: Settings): Prompt =>
       [
         `Find the cause of this incident in the logs${symptom ? `: ${symptom}` : '.'}`,
         '',
-        `1. Call summarize_logs ${JSON.stringify({ app, since, baseline: '6h' })}. Note which new or surged pattern came first: later ones are often its effects. If nothing matched, the reply says what span the logs cover.`,
-        "2. Call search_log with that pattern's id. If a hit has a request or trace id, search for it as keyword, with no app, to follow it through the services.",
+        `1. Call summarize_logs ${JSON.stringify({ app, since, baseline: '6h' })}. Its leads say what changed just before the trouble began, and what sets the failures apart. Check each: they are correlations. If nothing matched, the reply says what span the logs cover.`,
+        "2. Call search_log with a lead's pattern id. If a hit has a request or trace id, search for it as keyword, with no app, to follow it through the services.",
         "3. Call read_log with the earliest hit's app, file and line, to see what happened just before.",
         '4. If the start or the reach is unclear, call count_logs with the pattern, and by such as ["app"] or ["route"].',
         '',

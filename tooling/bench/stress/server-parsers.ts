@@ -12,6 +12,7 @@ import { parseSize } from '../../../servers/safe-ops/src/select/criteria.ts';
 import { fuzz } from './fuzz.ts';
 import { check } from './trial.ts';
 
+const SETTINGS = { dir: '', sources: [], system: undefined, timezone: 'UTC', redact: false };
 const ZONE = new Zone('Europe/Berlin');
 const NOW = Date.UTC(2026, 2, 4);
 const FILE = { app: 'api', name: 'app.log', modified: NOW } as LogFile;
@@ -58,14 +59,14 @@ export const fuzzLogLines = fuzz(() => ({
   fragments: [...OPENINGS, ...PIECES, ...SECRETS],
   parse(input) {
     const dialect = detect(input.split('\n', 200), FILE, ZONE);
-    const table = new PatternTable((text) => text);
+    const table = new PatternTable(SETTINGS, true);
     const visit = (entry: LogEntry): void => {
       check(
         entry.time === undefined || Number.isFinite(new Date(entry.time).getTime()),
         'a time is a real one',
       );
       fieldsOf(entry);
-      table.add(entry, FILE.app, 0);
+      table.add(entry, FILE, 0);
     };
     const block = { bytes: Buffer.from(input), dialect, firstLine: 1, timeBefore: undefined } as Block;
     const splitter = splitterFor(dialect, visit);

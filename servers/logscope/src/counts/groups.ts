@@ -1,7 +1,6 @@
 import { detach } from '../bytes/text.ts';
-import { addLevels, type ByLevel, totalsOf } from './by-level.ts';
-import { type Bucket, bucketStart } from './histogram.ts';
-import { type Allowance, Percentiles, type Spread } from './values.ts';
+import { Cell, type CellData, type Observation } from './cell.ts';
+import { isByPercentile, type Order, worthOf } from './order.ts';
 
 /** Memory is bounded by this many groups, and this many buckets among them. */
 const MOST = {
@@ -11,137 +10,163 @@ const MOST = {
   valueLength: 300,
   exactNumbers: 250_000,
 };
+const SKETCH_CELLS = 1 << 20;
 
 /** The values of the fields that entries are grouped by. `null` stands for an entry without the field. */
 export type Values = readonly (string | null)[];
 
-/** Entries that are alike in all that a count looks at. */
-export interface Observation {
-  readonly time: number | undefined;
-  readonly level: string;
-  readonly number: number | undefined;
-  readonly times: number;
-}
-
-/** The entries of a group in a period or a bucket. */
-export class Cell {
-  count = 0;
-  readonly levels: ByLevel = {};
-  numbers: Percentiles | undefined;
-
-  get errors(): number {
-    return totalsOf(this.levels).errors;
-  }
-
-  add({ level, number, times }: Observation, shared: Allowance): void {
-    this.count += times;
-    this.levels[level] = (this.levels[level] ?? 0) + times;
-    if (number === undefined) return;
-    this.numbers ??= new Percentiles(shared);
-    this.numbers.add(number, times);
-  }
-
-  absorb({ count, levels, numbers }: Cell): void {
-    this.count += count;
-    addLevels(this.levels, levels);
-    if (this.numbers && numbers) this.numbers.absorb(numbers);
-    this.numbers ??= numbers;
-  }
-
-  figures(): { count: number; errors: number; percentiles?: Spread } {
-    const percentiles = this.numbers?.spread();
-    return { ...totalsOf(this.levels), ...(percentiles && { percentiles }) };
-  }
-}
-
 /** The entries that have the same values. */
-export interface Group {
+export interface Group<Part = Cell> {
   readonly key: string;
   readonly values: Values;
   /** In the period asked about, and in the baseline. */
-  readonly periods: readonly [Cell, Cell];
-  buckets: Map<number, Cell>;
+  readonly periods: readonly [Part, Part];
+  buckets: Map<number, Part>;
+  /** Its claim to a place in a full table. */
+  worth: number;
 }
 
-/** Counts entries by group. Past its limits it forgets the rarest groups, or the buckets, and says so. */
+/** A table as plain data, which is what reaches another thread. */
+export interface GroupFindings {
+  readonly groups: readonly Group<CellData>[];
+  readonly width: number;
+  readonly forgotGroups: boolean;
+  readonly forgotBuckets: boolean;
+}
+
+function keyOf(values: Values): string {
+  let key = '';
+  for (const value of values) key += value === null ? '\0' : `\x01${value.slice(0, MOST.valueLength)}`;
+  return key;
+}
+
+/** Counts entries by group. Past its limits it forgets the groups least likely to lead, or the buckets, and says so. */
 export class GroupTable {
   forgotGroups = false;
   forgotBuckets = false;
+  /** The width of its buckets. */
+  width = 0;
   readonly #groups = new Map<string, Group>();
   readonly #allowances = [{ left: MOST.exactNumbers }, { left: MOST.exactNumbers }] as const;
+  readonly #order: Order;
   readonly #only: ReadonlySet<string> | undefined;
   #most: number = MOST.groups;
   #buckets = 0;
-  #width = 0;
+  /** Once it has been full: the worth that a new group must pass, and that of the groups outside, by a hash of their key. */
+  #bar = Number.NEGATIVE_INFINITY;
+  #sketch: Float32Array | undefined;
+  #sketched = 0;
 
   /** With `only`, it counts just the groups of those keys, and forgets nothing. */
-  constructor(only?: ReadonlySet<string>) {
+  constructor(order: Order, only?: ReadonlySet<string>) {
+    this.#order = order;
     this.#only = only;
   }
 
   /** `width` is that of the buckets, where entries are counted over time. It may grow to a multiple. */
-  add(whole: Values, period: 0 | 1, seen: Observation, width?: number): void {
-    let key = '';
-    for (const value of whole) key += value === null ? '\0' : `\x01${value.slice(0, MOST.valueLength)}`;
+  add(values: Values, period: 0 | 1, seen: Observation, width?: number): void {
+    const key = keyOf(values);
     if (this.#only && !this.#only.has(key)) return;
     if (seen.number !== undefined) this.#most = MOST.measuredGroups;
     let group = this.#groups.get(key);
-    if (!group) {
-      if (this.#groups.size >= this.#most) this.#forgetRarest();
-      const values = whole.map((value) => value && detach(value.slice(0, MOST.valueLength)));
-      group = { key: detach(key), values, periods: [new Cell(), new Cell()], buckets: new Map() };
-      this.#groups.set(group.key, group);
-    }
+    const worth = group ? worthOf(seen, this.#order) : this.#estimate(key, worthOf(seen, this.#order));
+    if (!group && worth <= this.#bar) return;
+    group ??= this.#open(key, values);
+    this.#credit(group, worth);
     group.periods[period].add(seen, this.#allowances[0]);
     if (!width || period === 1 || seen.time === undefined || this.forgotBuckets) return;
     this.widen(width);
-    const slot = Math.floor(seen.time / width);
-    let cell = group.buckets.get(slot);
-    if (!cell) {
-      cell = new Cell();
-      group.buckets.set(slot, cell);
-      this.#buckets += 1;
+    this.#bucket(group, Math.floor(seen.time / width)).add(seen, this.#allowances[1]);
+    this.#limitBuckets();
+  }
+
+  /** Adds another table's groups, each under the values that `canonical` gives it. */
+  absorb(
+    { groups, width, forgotGroups, forgotBuckets }: GroupFindings,
+    canonical = (values: Values): Values => values,
+  ): void {
+    this.forgotGroups ||= forgotGroups;
+    this.forgotBuckets ||= forgotBuckets;
+    this.widen(Math.max(width, this.width));
+    for (const other of groups) {
+      const values = canonical(other.values);
+      const group = this.#groups.get(keyOf(values)) ?? this.#open(keyOf(values), values);
+      this.#credit(group, other.worth);
+      for (const period of [0, 1] as const)
+        group.periods[period].absorb(other.periods[period], this.#allowances[0]);
+      for (const [slot, cell] of this.forgotBuckets ? [] : other.buckets)
+        this.#bucket(group, Math.floor((slot * width) / this.width)).absorb(cell, this.#allowances[1]);
+      this.#limitBuckets();
     }
-    cell.add(seen, this.#allowances[1]);
-    if (this.#buckets <= MOST.buckets || this.#only) return;
-    this.forgotBuckets = true;
-    for (const { buckets } of this.#groups.values()) buckets.clear();
+  }
+
+  findings(): GroupFindings {
+    const { width, forgotGroups, forgotBuckets } = this;
+    return { groups: this.groups(), width, forgotGroups, forgotBuckets };
   }
 
   /** Merges the buckets into wider ones. */
   widen(width: number): void {
-    if (width === this.#width) return;
+    if (width === this.width) return;
     for (const group of this.#groups.values()) {
       const narrow = group.buckets;
       group.buckets = new Map();
-      for (const [old, cell] of narrow) {
-        const slot = Math.floor((old * this.#width) / width);
-        const wide = group.buckets.get(slot);
-        if (wide) wide.absorb(cell);
-        else group.buckets.set(slot, cell);
-      }
-      this.#buckets += group.buckets.size - narrow.size;
+      this.#buckets -= narrow.size;
+      for (const [slot, cell] of narrow)
+        this.#bucket(group, Math.floor((slot * this.width) / width)).absorb(cell, this.#allowances[1]);
     }
-    this.#width = width;
+    this.width = width;
   }
 
   groups(): Group[] {
     return [...this.#groups.values()];
   }
 
-  /** A group's buckets that have entries, in order. */
-  histogram({ buckets }: Group): (Bucket & { percentiles?: Spread })[] {
-    return [...buckets]
-      .sort(([a], [b]) => a - b)
-      .map(([slot, cell]) => ({ start: bucketStart(slot, this.#width), ...cell.figures() }));
+  /** What a group outside the table has been worth so far, less what other keys add to its cell on average. */
+  #estimate(key: string, worth: number): number {
+    if (!this.forgotGroups || isByPercentile(this.#order)) return worth;
+    this.#sketch ??= new Float32Array(SKETCH_CELLS);
+    const cell = Bun.hash.xxHash32(key) % SKETCH_CELLS;
+    (this.#sketch[cell] as number) += worth;
+    this.#sketched += worth;
+    return (this.#sketch[cell] as number) - this.#sketched / SKETCH_CELLS;
   }
 
-  #forgetRarest(): void {
+  #credit(group: Group, worth: number): void {
+    group.worth = isByPercentile(this.#order) ? Math.max(group.worth, worth) : group.worth + worth;
+  }
+
+  #open(key: string, whole: Values): Group {
+    if (this.#groups.size >= this.#most && !this.#only) this.#forgetLeast();
+    const values = whole.map((value) => value && detach(value.slice(0, MOST.valueLength)));
+    const group: Group = {
+      key: detach(key),
+      values,
+      periods: [new Cell(), new Cell()],
+      buckets: new Map(),
+      worth: 0,
+    };
+    this.#groups.set(group.key, group);
+    return group;
+  }
+
+  #bucket({ buckets }: Group, slot: number): Cell {
+    if (!buckets.has(slot)) this.#buckets += 1;
+    return buckets.getOrInsertComputed(slot, () => new Cell());
+  }
+
+  #limitBuckets(): void {
+    if (this.#buckets <= MOST.buckets || this.#only || this.forgotBuckets) return;
+    this.forgotBuckets = true;
+    for (const { buckets } of this.#groups.values()) buckets.clear();
+  }
+
+  #forgetLeast(): void {
     this.forgotGroups = true;
-    const size = ({ periods: [now, before] }: Group): number => now.count + before.count;
-    for (const { key } of this.groups()
-      .sort((a, b) => size(b) - size(a))
-      .slice(this.#most / 2))
-      this.#groups.delete(key);
+    const least = this.groups()
+      .sort((a, b) => b.worth - a.worth)
+      .slice(this.#most / 2);
+    this.#bar = least[0]?.worth ?? this.#bar;
+    for (const { key } of least) this.#groups.delete(key);
   }
 }

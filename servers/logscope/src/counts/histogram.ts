@@ -71,6 +71,20 @@ export class Histogram {
     bucket[level] = (bucket[level] ?? 0) + times;
   }
 
+  /** Its buckets, for another thread. */
+  findings(): { width: number; buckets: Map<number, ByLevel>; ends: number[] } {
+    return {
+      width: this.width,
+      buckets: this.#buckets,
+      ends: [this.#first, this.#last].filter(Number.isFinite),
+    };
+  }
+
+  absorb({ width, buckets, ends }: ReturnType<Histogram['findings']>): void {
+    for (const time of ends) this.reach(time);
+    for (const [slot, levels] of buckets) addLevels(this.#bucket(this.slot(slot * width)), levels);
+  }
+
   /** Every bucket from the first entry to the last, the empty ones too. */
   buckets(withLevels = false): Bucket[] {
     const first = this.slot(this.#first);

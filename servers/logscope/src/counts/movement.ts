@@ -16,8 +16,8 @@ export interface Movement {
 const rounded = (ratio: number): number => Number(ratio.toPrecision(3));
 
 /**
- * How a group moved, and a score to rank by: the log of its largest ratio, which counts for less where there are
- * few entries. `scale` is the length of the period over that of the baseline.
+ * How a group moved, and a score to rank by: the log of its largest ratio, weighed by how many entries it touches.
+ * A move that is too small or too rare to name scores nothing. `scale` is the length of the period over the baseline's.
  */
 export function movementOf(
   { periods: [now, before] }: Group,
@@ -25,7 +25,6 @@ export function movementOf(
 ): { movement: Movement; score: number } {
   const expected = before.count * scale;
   const [p95, was] = [now.numbers?.spread()?.p95 ?? 0, before.numbers?.spread()?.p95 ?? 0];
-  const trust = (count: number): number => count / (count + FEW);
   const rate = Math.log((now.count + 1) / (expected + 1));
   const latency = p95 > 0 && was > 0 ? Math.log(p95 / was) : 0;
   const failing = Math.log((now.errors + 1) / ((before.errors / Math.max(1, before.count)) * now.count + 1));
@@ -45,7 +44,10 @@ export function movementOf(
     },
   ] as const;
   const scored = moves
-    .map((move) => ({ ...move, score: move.size * trust(move.count) }))
+    .map((move) => ({
+      ...move,
+      score: move.size * Math.log(1 + move.count) * (move.change === 'failing' ? 2 : 1),
+    }))
     .sort((a, b) => b.score - a.score);
   const notable = scored.find(({ size, least, count }) => size >= Math.log(least) && count >= FEW);
   const change = before.count === 0 ? 'new' : now.count === 0 ? 'gone' : notable?.change;
@@ -55,6 +57,6 @@ export function movementOf(
       ...(expected > 0 && { rate_ratio: rounded(now.count / expected) }),
       ...(p95 > 0 && was > 0 && { p95_ratio: rounded(p95 / was) }),
     },
-    score: scored[0]?.score ?? 0,
+    score: notable?.score ?? 0,
   };
 }

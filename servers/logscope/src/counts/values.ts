@@ -4,6 +4,7 @@ const MOST_VALUES = 50_000;
 const MOST_EXACT = 1_000_000;
 /** Past `MOST_EXACT` numbers, each is rounded to a power of this: within 1%. */
 const RATIO = 1.018;
+const NO_STEPS = new Float64Array(0);
 /** A collection this small stays exact whatever the others hold. */
 const FEW = 128;
 
@@ -23,6 +24,16 @@ export class TopValues {
     this.exact = false;
     const median = Float64Array.from(this.#counts.values()).sort()[MOST_VALUES / 2] ?? 0;
     for (const [rare, seen] of this.#counts) if (seen <= median) this.#counts.delete(rare);
+  }
+
+  /** Its counts, for another thread. */
+  findings(): { exact: boolean; counts: Map<string, number> } {
+    return { exact: this.exact, counts: this.#counts };
+  }
+
+  absorb({ exact, counts }: ReturnType<TopValues['findings']>): void {
+    this.exact &&= exact;
+    for (const [value, times] of counts) this.add(value, times);
   }
 
   /** The values, commonest first. */
@@ -49,99 +60,105 @@ function stepOf(value: number): number {
   return Math.sign(value) * Math.max(1, Math.round(Math.log(Math.abs(value) * 1e9) / Math.log(RATIO)));
 }
 
+/** A collection's numbers as plain data, which is what reaches another thread. */
+export type Numbers = Pick<
+  Percentiles,
+  'kept' | 'steps' | 'lowest' | 'zeros' | 'count' | 'sum' | 'min' | 'max'
+>;
+
 /** Collects numbers for their percentiles, by nearest rank. */
 export class Percentiles {
   readonly #allowance: Allowance;
-  #kept: number[] | undefined = [];
-  /** Once they are too many to keep: how many are at each step, from `#lowest` on. Zeros are counted apart. */
-  #steps = new Float64Array(0);
-  #lowest = 0;
-  #zeros = 0;
-  #count = 0;
-  #sum = 0;
-  #min = Number.POSITIVE_INFINITY;
-  #max = Number.NEGATIVE_INFINITY;
+  kept: number[] | undefined = [];
+  /** Once they are too many to keep: how many are at each step, from `lowest` on. Zeros are counted apart. */
+  steps: Float64Array = NO_STEPS;
+  lowest = 0;
+  zeros = 0;
+  count = 0;
+  sum = 0;
+  min: number = Number.POSITIVE_INFINITY;
+  max: number = Number.NEGATIVE_INFINITY;
 
   constructor(shared: Allowance = allowance()) {
     this.#allowance = shared;
   }
 
   get exact(): boolean {
-    return this.#kept !== undefined;
+    return this.kept !== undefined;
   }
 
   add(value: number, times = 1): void {
-    if (this.#kept && times > this.#allowance.left && this.#kept.length + times > FEW)
-      this.#giveUpExactness();
-    if (this.#kept) {
-      for (let turn = 0; turn < times; turn += 1) this.#kept.push(value);
+    if (this.kept && times > this.#allowance.left && this.kept.length + times > FEW) this.#giveUpExactness();
+    if (this.kept) {
+      for (let turn = 0; turn < times; turn += 1) this.kept.push(value);
       this.#allowance.left -= times;
     } else this.#round(stepOf(value), times);
-    this.#count += times;
-    this.#sum += value * times;
-    this.#min = Math.min(this.#min, value);
-    this.#max = Math.max(this.#max, value);
+    this.count += times;
+    this.sum += value * times;
+    this.min = Math.min(this.min, value);
+    this.max = Math.max(this.max, value);
   }
 
   /** Takes over another collection's numbers. */
-  absorb(other: Percentiles): void {
-    if (other.#kept) {
-      this.#allowance.left += other.#kept.length;
-      for (const value of other.#kept) this.add(value);
+  absorb(other: Numbers): void {
+    const { kept } = other;
+    if (kept) {
+      if (other instanceof Percentiles) other.#allowance.left += kept.length;
+      for (const value of kept) this.add(value);
       return;
     }
     this.#giveUpExactness();
-    for (const [index, times] of other.#steps.entries())
-      if (times > 0) this.#round(other.#lowest + index, times);
-    this.#zeros += other.#zeros;
-    this.#count += other.#count;
-    this.#sum += other.#sum;
-    this.#min = Math.min(this.#min, other.#min);
-    this.#max = Math.max(this.#max, other.#max);
+    for (const [index, times] of other.steps.entries())
+      if (times > 0) this.#round(other.lowest + index, times);
+    this.zeros += other.zeros;
+    this.count += other.count;
+    this.sum += other.sum;
+    this.min = Math.min(this.min, other.min);
+    this.max = Math.max(this.max, other.max);
   }
 
   /** `undefined` if there were no numbers. */
   spread(): Spread | undefined {
-    const [count, min, max] = [this.#count, this.#min, this.#max];
+    const [count, min, max] = [this.count, this.min, this.max];
     if (count === 0) return undefined;
-    const sorted = this.#kept && Float64Array.from(this.#kept).sort();
+    const sorted = this.kept && Float64Array.from(this.kept).sort();
     const at = (percent: number): number => {
       const rank = Math.ceil((count * percent) / 100);
       return sorted ? (sorted[rank - 1] ?? max) : Math.min(max, Math.max(min, this.#roundedAt(rank)));
     };
-    const mean = Number((this.#sum / count).toPrecision(6));
+    const mean = Number((this.sum / count).toPrecision(6));
     return { count, min, p50: at(50), p90: at(90), p95: at(95), p99: at(99), max, mean };
   }
 
   #roundedAt(rank: number): number {
     let below = 0;
-    for (const [index, times] of this.#steps.entries()) {
-      const step = this.#lowest + index;
-      if (step > 0 && below + this.#zeros >= rank) return 0;
+    for (const [index, times] of this.steps.entries()) {
+      const step = this.lowest + index;
+      if (step > 0 && below + this.zeros >= rank) return 0;
       below += times;
-      if (times > 0 && below + (step > 0 ? this.#zeros : 0) >= rank)
+      if (times > 0 && below + (step > 0 ? this.zeros : 0) >= rank)
         return Number(((Math.sign(step) * RATIO ** Math.abs(step)) / 1e9).toPrecision(4));
     }
     return 0;
   }
 
   #giveUpExactness(): void {
-    for (const kept of this.#kept ?? []) this.#round(stepOf(kept), 1);
-    this.#kept = undefined;
+    for (const kept of this.kept ?? []) this.#round(stepOf(kept), 1);
+    this.kept = undefined;
   }
 
   #round(step: number, times: number): void {
     if (step === 0) {
-      this.#zeros += times;
+      this.zeros += times;
       return;
     }
-    if (this.#steps.length === 0) this.#lowest = step;
-    if (step < this.#lowest || step >= this.#lowest + this.#steps.length) {
-      const lowest = Math.min(this.#lowest, step - 16);
-      const wider = new Float64Array(Math.max(this.#lowest + this.#steps.length, step + 16) - lowest);
-      wider.set(this.#steps, this.#lowest - lowest);
-      [this.#steps, this.#lowest] = [wider, lowest];
+    if (this.steps.length === 0) this.lowest = step;
+    if (step < this.lowest || step >= this.lowest + this.steps.length) {
+      const lowest = Math.min(this.lowest, step - 16);
+      const wider = new Float64Array(Math.max(this.lowest + this.steps.length, step + 16) - lowest);
+      wider.set(this.steps, this.lowest - lowest);
+      [this.steps, this.lowest] = [wider, lowest];
     }
-    (this.#steps[step - this.#lowest] as number) += times;
+    (this.steps[step - this.lowest] as number) += times;
   }
 }

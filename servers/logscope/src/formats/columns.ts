@@ -77,11 +77,7 @@ function columnOf(
   const inside = end === '"' ? IN_QUOTES : end ? '[^\\]]*' : start ? parting.bare : parting.cell;
   const path = String.raw`(?<path>(?:(?!${parting.gap})[^\s"?])*)`;
   // A path is a field without its query.
-  const ahead = !looks
-    ? ''
-    : kind === 'path'
-      ? `(?= *${path})`
-      : String.raw`(?= *(?:(?<method>[A-Z]+) ${path})?)`;
+  const ahead = !looks ? '' : kind === 'path' ? `(?= *${path})` : `(?= *(?:(?<method>[A-Z]+) ${path})?)`;
   return `${RegExp.escape(start)}${ahead}(?<${kind === 'path' ? 'target' : name}>${inside})${RegExp.escape(end)}`;
 }
 

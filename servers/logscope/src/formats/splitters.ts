@@ -7,7 +7,7 @@ import type { Dialect, Splitter, Visit } from './model.ts';
 import { Unwrapper } from './unwrapper.ts';
 
 /** Whether each line of a file shows by itself if it starts an entry, so that parsing can begin anywhere. */
-export function isLineBased({ envelope, framing }: Dialect): boolean {
+export function isLineBased({ envelope, framing }: Pick<Dialect, 'envelope' | 'framing'>): boolean {
   return !envelope && !framing;
 }
 

@@ -35,6 +35,11 @@ function statementIn(whole: string): { at: number; sql: string } | undefined {
   return at < 0 ? undefined : { at, sql: text.slice(at).split(/\n(?:\d{4}-|\s+at )/, 1)[0] ?? '' };
 }
 
+/** Whether a text has an SQL statement in it. */
+export function hasStatement(text: string): boolean {
+  return statementIn(text) !== undefined;
+}
+
 /** The SQL statement that an entry tells of, without its values. */
 export function statementOf(entry: LogEntry, fields: Fields): string | undefined {
   const sql =

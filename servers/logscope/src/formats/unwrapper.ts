@@ -7,7 +7,10 @@ import type { Dialect, Head, Lines, LogEntry, Payload, Splitter, Visit } from '.
 import { settle } from './stamps.ts';
 
 /** How many lines of the file an entry may reach over while other streams write, and how long it may grow. */
-export const LONGEST_WRAPPED = { lines: 2000, characters: 4 << 20 } as const;
+const LONGEST_WRAPPED = { lines: 2000, characters: 4 << 20 } as const;
+
+/** No line has a part in an entry that starts further from it than this: a split line's reach, and then a stack's. */
+export const REACH_WRAPPED: number = 2 * LONGEST_WRAPPED.lines + 2;
 
 interface Joined {
   readonly payload: Payload;

@@ -1,5 +1,4 @@
 import {
-  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -51,11 +50,6 @@ export function sweep(dir: string, kept: Readonly<Record<keyof typeof KEPT, numb
 function sweepIfDue(dir: string): void {
   const { at, bytes, files } = sinceSweep;
   if (Date.now() - at > SWEEP_EVERY.ms || bytes > SWEEP_EVERY.bytes || files > SWEEP_EVERY.files) sweep(dir);
-}
-
-/** Whether an index of this name is stored. */
-export function isStored(dir: string, name: string): boolean {
-  return existsSync(join(dir, `${name}.index`));
 }
 
 /** The bytes of an index, which then counts as recently used. */

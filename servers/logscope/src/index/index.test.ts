@@ -1,9 +1,10 @@
 import { expect, test } from 'bun:test';
-import { readdirSync, readFileSync, statSync, utimesSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkHistories, indexed } from '../fixtures/histories.ts';
 import { at, logFolder, times } from '../fixtures/logs.ts';
 import { count } from '../jobs/count.ts';
+import { search } from '../jobs/search.ts';
 import { KEPT, sweep } from './folder.ts';
 
 test('whatever happens to a file or its index, the answers are those of a full scan', () =>
@@ -61,4 +62,37 @@ test.each([
   using logs = logFolder({ 'app/a.log': times(2000, record).with(100, late) });
   const { total, scanned } = await count({ since: at(8000), top: 1 }, indexed(logs, 'UTC').job);
   expect([total, scanned.indexed_bytes > 0]).toEqual([1, true]);
+});
+
+test.each([
+  ['at once, if the answer would be nothing', 'error', 1],
+  ['within twelve calls otherwise', 'warn', 12],
+])('an edit in the middle of a growing file is found %s', async (_when, level, calls) => {
+  using logs = logFolder({
+    'app/a.log': times(9000, (index) => `${at(index)} ${index === 5 ? 'WARN ' : 'INFO '} tick`),
+  });
+  const { job } = indexed(logs, 'UTC', { leastFile: 0, segment: 3000, compared: 0 });
+  const path = logs.path('app/a.log');
+  await count({ top: 1 }, job);
+  writeFileSync(path, readFileSync(path, 'utf8').replace(`${at(4100)} INFO `, `${at(4100)} ERROR`));
+  const totals = [];
+  for (let call = 0; call < calls; call += 1) {
+    appendFileSync(path, `${at(9000)} INFO  tick\n`);
+    totals.push((await count({ level, top: 1 }, job)).levels.error);
+  }
+  expect(totals.at(-1)).toBe(1);
+  if (calls > 1) expect(totals[0]).toBeUndefined();
+});
+
+test.each([
+  (time, text) => `${time} stderr F ${text}`,
+  (time, text) => JSON.stringify({ log: `${text}\n`, stream: 'stderr', time }),
+])("the first question by time parses little of a container's log, and cuts no stack (%#)", async (wrap) => {
+  const line = (index) => wrap(at(index), index % 300 === 0 ? 'ERROR jam' : '\tat a.B.c(B.java)');
+  using logs = logFolder({ 'app/a.log': times(60_000, line) });
+  const { job, full } = indexed(logs, 'UTC');
+  const question = { since: at(30_010), until: at(30_910), order: 'oldest', context: 0 };
+  const { hits, scanned } = await search(question, { ...job, sharing: { threads: 2, leastBytes: 1000 } });
+  expect([hits.length, hits]).toEqual([3, (await search(question, full)).hits]);
+  expect(scanned.indexed_bytes).toBeGreaterThan(scanned.bytes / 2);
 });

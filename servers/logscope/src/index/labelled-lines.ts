@@ -6,7 +6,7 @@ const [NEWLINE, RETURN, OPEN, CLOSE] = [10, 13, 123, 125];
 const EARLY = 30;
 
 /** The text before the time in a file of JSON records, if they have it late, as winston's and bunyan's do. */
-export function lateLabelOf({ format, timeKey, sample }: Dialect): string | undefined {
+export function lateLabelOf({ format, timeKey, sample }: Omit<Dialect, 'zone'>): string | undefined {
   if (format !== 'json' || !timeKey || !/^[\w@.-]{1,24}$/.test(timeKey)) return undefined;
   const label = `"${timeKey}":`;
   return sample.filter((line) => line.indexOf(label) > EARLY).length * 2 > sample.length ? label : undefined;

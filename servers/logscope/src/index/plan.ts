@@ -1,4 +1,5 @@
 import { LEVELS } from '../formats/levels.ts';
+import { REACH_WRAPPED } from '../formats/unwrapper.ts';
 import type { Segment } from './segment.ts';
 
 /** What an index can tell of a filter. */
@@ -59,9 +60,31 @@ function verdictOn(segment: Segment, selection: Selection): Verdict {
   return readsText || unclear || first < since || last > until ? 'read' : 'count';
 }
 
+/**
+ * Nothing tells where the entries of a container's log start and end until it is parsed, so the lines within an
+ * entry's reach are read too. Their own times are outside the period, and none of them can match.
+ */
+function addMargins(segments: readonly Segment[], verdicts: Verdict[]): void {
+  const wanted = verdicts.map((verdict) => verdict !== 'skip');
+  const forwards = [...segments.keys()];
+  // What follows the last segment is always read.
+  for (const [order, first] of [
+    [forwards, 0],
+    [forwards.toReversed(), REACH_WRAPPED],
+  ] as const) {
+    let left = first;
+    for (const at of order) {
+      const { levels, lines } = segments[at] as Segment;
+      if (!levels && left > 0) verdicts[at] = 'read';
+      left = levels ? 0 : wanted[at] ? REACH_WRAPPED : left - lines;
+    }
+  }
+}
+
 /** A verdict for each segment. Segments that share an entry are read together or not at all. */
-export function plan(segments: readonly Segment[], selection: Selection): Verdict[] {
+export function plan(segments: readonly Segment[], selection: Selection, wrapped: boolean): Verdict[] {
   const verdicts = segments.map((segment) => verdictOn(segment, selection));
+  if (wrapped) addMargins(segments, verdicts);
   for (let start = 0, end = 1; start < segments.length; start = end++) {
     while (segments[end]?.joined) end += 1;
     if (end - start > 1 && verdicts.slice(start, end).some((verdict) => verdict !== 'skip'))

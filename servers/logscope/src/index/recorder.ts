@@ -3,8 +3,11 @@ import { hidesStack } from '../formats/causes.ts';
 import { borrowsTime } from '../formats/entries.ts';
 import { LEVELS } from '../formats/levels.ts';
 import type { LogEntry } from '../formats/model.ts';
-import { LONGEST_WRAPPED } from '../formats/unwrapper.ts';
+import { REACH_WRAPPED } from '../formats/unwrapper.ts';
 import { type Segment, segmentOf } from './segment.ts';
+
+/** Which segments of a reading an index keeps: all, those that no later line can change, or one for the whole file. */
+export type Keep = 'all' | 'closed' | 'whole';
 
 /** Makes segments of the blocks that are being read. */
 export class Recorder {
@@ -66,7 +69,7 @@ export class Recorder {
     const segments = this.all();
     let count = segments.length - 1;
     if (this.#block?.dialect.envelope) {
-      const open = this.#block.firstLine + this.#block.lines - 2 * LONGEST_WRAPPED.lines - 2;
+      const open = this.#block.firstLine + this.#block.lines - REACH_WRAPPED;
       while (count > 0 && ((this.#firstLines[count] ?? 0) > open || segments[count]?.joined)) count -= 1;
     }
     return segments.slice(0, Math.max(0, count));

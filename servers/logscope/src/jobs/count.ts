@@ -1,47 +1,48 @@
-import { formatCount } from '@askfirst/core';
-import { countCluster } from '../cluster/count.ts';
-import { eachCluster } from '../cluster/source.ts';
+import { formatCount, ToolError } from '@askfirst/core';
 import type { ByLevel } from '../counts/by-level.ts';
-import { Counts, type Question } from '../counts/counts.ts';
-import type { Group } from '../counts/groups.ts';
-import type { Bucket } from '../counts/histogram.ts';
-import { type Movement, movementOf } from '../counts/movement.ts';
-import type { Spread } from '../counts/values.ts';
+import type { Cell, Figures } from '../counts/cell.ts';
+import type { Counts, Question } from '../counts/counts.ts';
+import { type Bucket, bucketStart } from '../counts/histogram.ts';
+import type { Movement } from '../counts/movement.ts';
+import { isByPercentile } from '../counts/order.ts';
+import { folded } from '../counts/routes.ts';
+import { type Spread, TopValues } from '../counts/values.ts';
 import { iso } from '../formats/zone.ts';
 import { type Filter, Matcher } from '../query/filter.ts';
-import { baselineTimes, coveredLength } from '../query/period.ts';
-import { type Coverage, type JobContext, Scan } from '../query/scan.ts';
+import { baselineTimes } from '../query/period.ts';
+import type { Coverage, Scan } from '../query/scan.ts';
+import { comparisonsOf, parseCondition } from '../query/where-syntax.ts';
+import { withScan } from '../query/with-scan.ts';
 import { BUDGET, Excerpts, withinBudget } from '../show/excerpt.ts';
 import { redactField } from '../show/redact.ts';
+import { openSources } from '../sources/open.ts';
+import { type JoinRequest, join } from './join.ts';
+import { type Tallied, tally } from './tally.ts';
 
 /** The arguments of a count. */
-export interface CountRequest extends Filter, Question {
+export interface CountRequest extends Filter, Question, JoinRequest {
   readonly top: number;
   /** Adds what only the chart needs: the period, and the levels of each bucket and group. */
   readonly forView?: boolean;
 }
 
-interface Figures {
-  count: number;
-  errors: number;
-  percentiles?: Spread;
-}
-
 interface ShownGroup extends Figures, Movement {
   values: (string | null)[];
+  /** That of its pattern, if it is grouped by one. */
+  template?: string | undefined;
   histogram?: (Bucket & Figures)[];
   baseline?: Figures;
   levels?: ByLevel;
 }
 
 /** The result of a count. */
-export interface CountResult extends Coverage {
+export interface CountResult extends Coverage, Pick<Figures, 'meeting' | 'share'> {
   total: number;
   levels: Record<string, number>;
   period?: { since: string | null; until: string | null };
   interval: string;
   interval_given?: true;
-  histogram: Bucket[];
+  histogram: (Bucket & Figures)[];
   values?: { value: string; count: number }[];
   percentiles?: Spread;
   unit?: string;
@@ -52,39 +53,20 @@ export interface CountResult extends Coverage {
 
 const entries = (many: number): string => formatCount(many, 'entry', 'entries');
 
-/** Counts the entries of the period asked about, and of the baseline if there is one. */
-async function gather(scan: Scan, counts: Counts, matchers: readonly Matcher[]): Promise<Counts> {
-  const { field, by = [] } = counts.question;
-  for (const [index, matcher] of matchers.entries()) {
-    const period = index === 0 ? 0 : 1;
-    for (const name of field ? [field, ...by] : by) matcher.fields.expect(name);
-    await scan.matches(matcher, (entry, file) => counts.add(entry, file, matcher.fields, period), {
-      counter: counts.counter,
-    });
-    await eachCluster(scan, scan.clusters, (source) => countCluster(source, matcher, counts, period));
-  }
-  counts.groups?.widen(counts.histogram.width);
-  return counts;
-}
-
-/** The groups by size, or with a baseline, by how far they moved. */
-function rank(
-  groups: Group[],
-  scale: number | undefined,
-): { group: Group; movement?: Movement; score: number }[] {
-  return groups
-    .map((group) => ({ group, ...(scale === undefined ? { score: 0 } : movementOf(group, scale)) }))
-    .sort(
-      (a, b) =>
-        b.score - a.score ||
-        b.group.periods[0].count - a.group.periods[0].count ||
-        (a.group.key < b.group.key ? -1 : 1),
-    );
+function checkOrder({ order, field, share, baseline, by }: Question): void {
+  const lacks = (name: string, given: unknown): void => {
+    if (!given) throw new ToolError(`order "${order}" needs ${name}.`);
+  };
+  if (order) lacks('by: the fields to group by', by);
+  if (order === 'change') lacks('baseline: a period to compare with', baseline);
+  if (order === 'share') lacks('share: a condition, such as "status>=500"', share);
+  if (order && (order === 'sum' || isByPercentile(order))) lacks('field: the numbers to go by', field);
 }
 
 function noteLimits(
   scan: Scan,
-  counts: Counts,
+  { counts, ranked, folds, patterns }: Tallied,
+  mask: (name: string, value: string) => string,
   values: number,
   { interval, field, top, by }: CountRequest,
 ): void {
@@ -106,94 +88,112 @@ function noteLimits(
     scan.note(
       `The percentiles mix numbers in ${[...units].map((unit) => unit || 'an unknown unit').join(' and ')}. Narrow the filter to one kind.`,
     );
-  const rounded = counts.groups
-    ?.groups()
-    .some(({ periods }) => periods.some(({ numbers }) => numbers?.exact === false));
+  const rounded = [...ranked.map(({ group }) => group), ...(counts.whole?.groups() ?? [])].some(
+    ({ periods, buckets }) =>
+      [...periods, ...buckets.values()].some(({ numbers }) => numbers?.exact === false),
+  );
+  if (folds.size > 0)
+    scan.note(
+      `Many rare addresses were counted as one route under ${[...folds.keys()]
+        .slice(0, 3)
+        .map((prefix) => `${mask('route', prefix)}/`)
+        .join(', ')}. Use path to tell them apart.`,
+    );
+  if (patterns?.ungrouped)
+    scan.note(`There were too many patterns, and ${entries(patterns.ungrouped)} got none.`);
   if (!counts.numbers.exact || rounded) scan.note('The percentiles are within 1%.');
 }
 
+/** The field's values, commonest first, each under the name that `canonical` gives it. */
+function valuesOf({ values }: Counts, canonical?: (value: string) => string): [string, number][] {
+  if (!canonical) return values.ranked();
+  const merged = new TopValues();
+  for (const [value, times] of values.ranked()) merged.add(canonical(value), times);
+  return merged.ranked();
+}
+
 /** Counts matching entries over time, by the values of a field, and by group. */
-export async function count(request: CountRequest, job: JobContext): Promise<CountResult> {
-  const { field, top, interval, by, baseline, forView } = request;
-  const [scan, now] = [new Scan(job), Date.now()];
-  using matchers = new DisposableStack();
-  const compile = async (): Promise<[Matcher, ...Matcher[]]> => {
-    const own = matchers.use(await Matcher.of(request, scan.zone, now));
-    if (!baseline) return [own];
-    return [
-      own,
-      matchers.use(await Matcher.of({ ...request, ...baselineTimes(baseline, own.period) }, scan.zone, now)),
-    ];
-  };
-  const compiled = await compile();
-  const [matcher, earlier] = compiled;
-  const counts = new Counts(request);
-  await scan.discover(request.app, Math.min(...compiled.map(({ period }) => period.since)));
-  await gather(scan, counts, compiled);
-
-  const scale =
-    earlier && coveredLength(matcher.period, scan.span) / coveredLength(earlier.period, scan.span);
-  let table = counts.groups;
-  const all = rank(table?.groups() ?? [], scale);
-  let ranked = all.slice(0, top);
-  if (table?.forgotGroups)
-    scan.note(
-      'There are too many groups to keep. Those shown are counted exactly, but a larger one may be missing.',
-    );
-  if (table?.forgotGroups || table?.forgotBuckets) {
-    const only = new Set(ranked.map(({ group }) => group.key));
-    table = (await gather(scan, new Counts(request, only), await compile())).groups;
-    ranked = rank(table?.groups() ?? [], scale);
-  }
-
-  const excerpts = new Excerpts({ ...job.settings, redact: false });
-  const mask = (name = '', value: string): string =>
-    excerpts.line(job.settings.redact ? redactField(name, value) : value, 160);
-  // The numbers of a secret field are as secret as its values.
-  const safe = <Shown extends Figures>({
-    percentiles,
-    ...rest
-  }: Shown): Omit<Shown, 'percentiles'> & Figures =>
-    ({ ...rest, ...(percentiles && mask(field, '0') === '0' && { percentiles }) }) as Omit<
-      Shown,
-      'percentiles'
-    > &
-      Figures;
-  const shown = ranked.map(
-    ({ group, movement }): ShownGroup => ({
-      values: group.values.map((value, index) => (value === null ? null : mask(by?.[index], value))),
-      ...safe(group.periods[0].figures()),
-      ...movement,
-      ...(earlier && { baseline: safe(group.periods[1].figures()) }),
-      ...(interval && { histogram: table?.histogram(group).map(safe) }),
-    }),
+export const count = withScan(async (request: CountRequest, scan: Scan): Promise<CountResult> => {
+  const { field, top, interval, by, baseline, share, forView } = request;
+  checkOrder(request);
+  const named = [
+    ...(by ?? []),
+    ...(field ? [field] : []),
+    ...(share ? comparisonsOf(parseCondition(share)).map((one) => one.field) : []),
+  ];
+  using matcher = await Matcher.of(request, scan.zone, Date.now());
+  using earlier = baseline
+    ? await Matcher.of({ ...request, ...baselineTimes(baseline, matcher.period) }, scan.zone, matcher.now)
+    : undefined;
+  const matchers = earlier ? ([matcher, earlier] as const) : ([matcher] as const);
+  const sources = await openSources(
+    scan,
+    request.app,
+    Math.min(...matchers.map(({ period }) => period.since)),
   );
+  await join(scan, sources, matchers, request, named);
+  const tallied = await tally(scan, sources, matchers, request);
+  const { counts, ranked, groupCount, folds, patterns } = tallied;
+
+  const excerpts = new Excerpts({ ...scan.settings, redact: false });
+  const mask = (name = '', value: string): string =>
+    excerpts.line(scan.settings.redact ? redactField(name, value) : value, name === 'statement' ? 300 : 160);
+  // The numbers of a secret field are as secret as its values.
+  const secret = mask(field, '0') !== '0';
+  const figures = (cell: Cell): Figures => {
+    const { percentiles, ...rest } = cell.figures(Boolean(share));
+    return { ...rest, ...(percentiles && !secret && { percentiles }) };
+  };
+  const overTime = (buckets: ReadonlyMap<number, Cell> = new Map()): (Bucket & Figures)[] =>
+    [...buckets]
+      .sort(([a], [b]) => a - b)
+      .map(([slot, cell]) => ({ start: bucketStart(slot, counts.histogram.width), ...figures(cell) }));
+  const patternAt = by?.indexOf('pattern') ?? -1;
+  const shown = ranked.map(({ group, movement }): ShownGroup => {
+    const pattern = patterns?.named(Number(group.values[patternAt] ?? Number.NaN));
+    return {
+      values: group.values.map((value, index) =>
+        value === null ? null : pattern && index === patternAt ? pattern.id : mask(by?.[index], value),
+      ),
+      ...(pattern && { template: pattern.template }),
+      ...figures(group.periods[0]),
+      ...movement,
+      ...(earlier && { baseline: figures(group.periods[1]) }),
+      ...(interval && { histogram: overTime(group.buckets) }),
+    };
+  });
   const groups = withinBudget(shown, BUDGET.asked).map((group, place) =>
     forView ? { ...group, levels: ranked[place]?.group.periods[0].levels } : group,
   );
-  if (all.length > groups.length)
+  if (groupCount > groups.length)
     scan.note(
-      `Not shown: ${formatCount(all.length - groups.length, 'more group')}. ${groups.length < shown.length ? 'Widen interval, or narrow the filter' : 'Raise top'}.`,
+      `Not shown: ${formatCount(groupCount - groups.length, 'more group')}. ${groups.length < shown.length ? 'Widen interval, or narrow the filter' : 'Raise top'}.`,
     );
   if (earlier && counts.baselineTotal === 0)
     scan.note('The baseline has no entries, so every group counts as new.');
-  const values = counts.values.ranked();
-  noteLimits(scan, counts, values.length, request);
-  const percentiles = mask(field, '0') === '0' ? counts.numbers.spread() : undefined;
+  const values = valuesOf(counts, field === 'route' ? (route) => folded(route, folds) : undefined);
+  noteLimits(scan, tallied, mask, values.length, request);
+  const percentiles = secret ? undefined : counts.numbers.spread();
   const [unit] = counts.units.size === 1 ? counts.units : [];
+  const [whole] = counts.whole?.groups() ?? [];
+  const byStart = new Map(overTime(whole?.buckets).map((bucket) => [bucket.start, bucket]));
+  const overall = whole && figures(whole.periods[0]);
   return {
     total: counts.total,
     levels: counts.levels,
+    ...(overall?.share !== undefined && { meeting: overall.meeting, share: overall.share }),
     interval: counts.histogram.interval,
     ...(interval && (field || by) && { interval_given: true }),
     ...(forView && { period: { since: iso(matcher.period.since), until: iso(matcher.period.until) } }),
-    histogram: counts.histogram.buckets(forView),
+    histogram: counts.histogram
+      .buckets(forView)
+      .map((bucket) => ({ ...byStart.get(bucket.start), ...bucket })),
     ...(field && {
       values: values.slice(0, top).map(([value, times]) => ({ value: mask(field, value), count: times })),
     }),
     ...(percentiles && { percentiles }),
     ...(percentiles && unit && { unit }),
-    ...(table && { by: [...(by ?? [])], groups }),
+    ...(counts.groups && { by: [...(by ?? [])], groups }),
     ...(earlier && {
       baseline: {
         since: iso(earlier.period.since),
@@ -201,6 +201,6 @@ export async function count(request: CountRequest, job: JobContext): Promise<Cou
         total: counts.baselineTotal,
       },
     }),
-    ...(await scan.coverage(matcher, counts.total)),
+    ...(await scan.coverage(matcher, counts.total, earlier)),
   };
-}
+});

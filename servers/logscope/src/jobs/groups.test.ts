@@ -1,5 +1,6 @@
 import { expect, test } from 'bun:test';
 import { at, logFolder, times } from '../fixtures/logs.ts';
+import { count } from './count.ts';
 
 const request = (second, path, status, seconds) =>
   `192.0.2.1 - - [04/Mar/2026:${at(second).slice(11, 19)} +0000] "GET ${path} HTTP/1.1" ${status} 1 "-" "c" ${seconds.toFixed(3)}`;
@@ -93,4 +94,140 @@ test('a long argument is refused, and not echoed', async () => {
     const { isError, text } = await client.call(tool, args);
     expect([isError, text.length < 1000]).toEqual([true, true]);
   }
+});
+
+test('each interval has its percentiles, and each group the share that meets a condition, in the order asked for', async () => {
+  using logs = logFolder(ACCESS);
+  const { histogram } = await logs.count({ field: 'request_time', interval: '100s', where: ['path=/pay'] });
+  expect(histogram.map(({ percentiles }) => percentiles.p95)).toEqual([0.1, 1]);
+  expect(await logs.count({ by: ['route'], share: 'status>=500', order: 'share' })).toMatchObject({
+    meeting: 5,
+    share: 0.0161,
+    groups: [{ values: ['/mail'], meeting: 5, share: 0.5 }, { share: 0 }, { share: 0 }],
+  });
+  const first = async (order) =>
+    (await logs.count({ by: ['route'], field: 'request_time', order })).groups[0].values[0];
+  expect([await first('count'), await first('errors'), await first('p95'), await first('sum')]).toEqual([
+    '/orders/<*>',
+    '/mail',
+    '/pay',
+    '/pay',
+  ]);
+  expect((await logs.count({ share: 'user_id=1' })).note).toContain('no user_id to compare: 310 entries');
+  await expect(logs.count({ by: ['route'], order: 'p95' })).rejects.toThrow('needs field');
+});
+
+test('groups by pattern, by statement and by file', async () => {
+  const slow = (id, sql) => `2026-03-04 10:00:00.000 UTC [7] LOG:  duration: ${id}.0 ms  statement: ${sql}`;
+  using logs = logFolder({
+    'db/a.log': [
+      slow(1, "SELECT a FROM t1 WHERE b IN (1, 2) AND c = 'it''s'"),
+      slow(3, "\n\tSELECT a FROM t1\n\tWHERE b IN (7) AND c = 'x';"),
+    ],
+    'db/b.log': [slow(9, 'DELETE FROM t1')],
+    'mail/a.log': ['ada', 'bo', 'cy', 'di', 'ed', 'flo'].map(
+      (name) => `${at(0)} WARN mail to ${name} bounced twice`,
+    ),
+  });
+  expect(
+    (await logs.count({ app: 'db', by: ['statement', 'file'], field: 'duration' })).groups,
+  ).toMatchObject([
+    { values: ['SELECT a FROM t1 WHERE b IN (?) AND c = ?', 'a.log'], count: 2, percentiles: { max: 3 } },
+    { values: ['DELETE FROM t1', 'b.log'] },
+  ]);
+  const [{ id, template }] = (await logs.summarize()).patterns;
+  expect((await logs.count({ by: ['pattern'] })).groups[0]).toEqual({
+    values: [id],
+    template,
+    count: 6,
+    errors: 0,
+  });
+});
+
+test('an endpoint with many errors comes before single addresses, which are one route that selects them all', async () => {
+  const slugs = ['teapot', 'mug', 'red-kettle', 'tray', 'spoon', 'jug', 'cosy'];
+  using logs = logFolder({
+    'web/a.log': [
+      ...times(1200, (index) => request(index / 6, '/pay', index >= 600 && index % 10 > 0 ? 502 : 200, 0.1)),
+      ...slugs.flatMap((slug, index) => request(100 + index, `/by-slug/${slug}`, 200, 9)),
+      ...['a', 'b', 'c', 'd', 'e', 'f'].map((name) => request(150, `/api/${name}`, 200, 0.1)),
+    ],
+  });
+  const { groups } = await logs.count({
+    by: ['route'],
+    field: 'request_time',
+    since: at(100),
+    baseline: '100s',
+  });
+  expect(groups.slice(0, 3)).toMatchObject([
+    { values: ['/pay'], change: 'failing', errors: 540 },
+    { values: ['/by-slug/<*>'], count: 7 },
+    { values: ['/api/a'] },
+  ]);
+  expect((await logs.search({ where: ['route=/by-slug/<*>'] })).total).toBe(7);
+});
+
+test('among more groups than are kept, the slowest and one that repeats late are found', async () => {
+  using logs = logFolder({
+    'app/a.log': times(
+      40_000,
+      (index) =>
+        `${at(index)} INFO id=req-${index > 20_000 && index % 1000 === 7 ? 'again' : index} took=${index === 33_333 ? 900 : index % 50}`,
+    ),
+  });
+  const first = async (order) => (await logs.count({ by: ['id'], field: 'took', order, top: 1 })).groups;
+  expect(await first('count')).toMatchObject([{ values: ['req-again'], count: 20 }]);
+  expect(await first('max')).toMatchObject([{ values: ['req-33333'], percentiles: { max: 900 } }]);
+});
+
+test.each([
+  { by: ['route', 'status'], field: 'request_time', interval: '1m', share: 'status=502' },
+  { by: ['route'], since: at(100), baseline: '100s', where: ['agent=c and (status=502 or nope=1)'] },
+  { field: 'path' },
+])('threads count %j as one pass does', async (question) => {
+  using logs = logFolder(ACCESS);
+  const ask = (threads) =>
+    count({ top: 5, ...question }, { ...logs.job, sharing: { threads, leastBytes: 1000 } });
+  expect(await ask(2)).toEqual(await ask(1));
+});
+
+test("a proxy's failures are counted by a field that only the app logs", async () => {
+  const id = (index) => `r${index}`;
+  using logs = logFolder({
+    'proxy/a.log': times(
+      3000,
+      (index) =>
+        `${request(index, '/pay', index % 2 ? 504 : 200, 1)} request_id=${index === 1 ? '-' : id(index)}`,
+    ),
+    'shop/a.log': times(2990, (index) =>
+      JSON.stringify({
+        time: at(index - 30),
+        msg: 'begun',
+        req: { id: id(index) },
+        customer: { id: index % 10 === 1 ? 'bo' : 'acme' },
+      }),
+    ),
+  });
+  const joined = { app: 'proxy', join: 'request_id=req.id' };
+  const { groups, note } = await logs.count({ ...joined, where: ['status=504'], by: ['customer.id'] });
+  expect(groups.map(({ values, count }) => [...values, count])).toEqual([
+    ['acme', 1196],
+    ['bo', 298],
+    [null, 6],
+  ]);
+  expect(note).toMatch(/no request_id: 1 entry. For 5 of 1,499 ids/);
+  expect(
+    await logs.search({
+      ...joined,
+      where: ['customer.id=bo', 'status=504'],
+      fields: ['customer.id'],
+      limit: 1,
+    }),
+  ).toMatchObject({
+    total: 298,
+    hits: [{ line: 12, fields: { 'customer.id': 'bo' } }],
+  });
+  await expect(logs.count({ ...joined, by: ['a'], join_app: 'nope' })).rejects.toThrow(
+    'there is no app nope',
+  );
 });

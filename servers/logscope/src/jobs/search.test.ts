@@ -115,13 +115,15 @@ test.each([
 ])('a file that %s while being read gives what it can, and says so', async (what, change) => {
   using logs = logFolder({ 'app/a.log': times(30_000, (index) => `${at(index)} INFO tick`) });
   const scan = new Scan(logs.job);
-  await scan.discover();
-  await scan.blocks(scan.files[0], ({ firstLine }) => {
+  const [file] = (await scan.discover()).files;
+  let lines = 0;
+  await scan.blocks(file, ({ firstLine, lines: more }) => {
+    lines += more;
     if (firstLine === 1) change(logs.path('app/a.log'));
   });
-  const { read, warnings } = scan.account(scan.files[0]);
+  const { warnings } = scan.account(file);
   expect(warnings).toEqual([expect.stringContaining(`app/a.log ${what} while being read`)]);
-  expect(read.lines).toBeGreaterThan(5000);
+  expect(lines).toBeGreaterThan(5000);
 });
 
 test('a stack inside a JSON field folds too', async () => {

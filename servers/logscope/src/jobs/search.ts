@@ -1,29 +1,25 @@
 import { formatCount, printable } from '@askfirst/core';
 import * as z from 'zod';
 import { countBreaks } from '../bytes/text.ts';
-import { neighbours } from '../cluster/read.ts';
-import { searchCluster } from '../cluster/search.ts';
-import { eachCluster } from '../cluster/source.ts';
 import { lineNumber } from '../formats/entries.ts';
 import type { Level } from '../formats/levels.ts';
 import { iso } from '../formats/zone.ts';
-import { hasIndex } from '../index/file-index.ts';
 import { makeCursor, readCursor } from '../query/cursor.ts';
 import { type Filter, Matcher } from '../query/filter.ts';
-import { type Coverage, type JobContext, Scan } from '../query/scan.ts';
+import type { Coverage, Scan } from '../query/scan.ts';
+import { withScan } from '../query/with-scan.ts';
 import { type Match, Page, show, WIDTH } from '../search/page.ts';
-import { sharing, split } from '../search/split.ts';
-import { searchParts } from '../search/threads.ts';
 import { BUDGET, Excerpts, withinBudget } from '../show/excerpt.ts';
-import type { LogFile } from '../sources/source.ts';
-import { visitLines } from './lines.ts';
+import type { Surroundings } from '../sources/log-source.ts';
+import { openSources } from '../sources/open.ts';
+import { type JoinRequest, join } from './join.ts';
 
 const MOST_HITS = 50;
 /** The time that durations counted from, then the last hit's place. */
 const PLACE = z.tuple([z.number(), z.number(), z.string(), z.number()]);
 
 /** The arguments of a search. */
-export interface SearchRequest extends Filter {
+export interface SearchRequest extends Filter, JoinRequest {
   readonly limit?: number | undefined;
   readonly order: 'oldest' | 'newest';
   readonly context: number;
@@ -51,89 +47,38 @@ export interface SearchResult extends Coverage {
   next_cursor?: string;
 }
 
-async function addContext(
-  scan: Scan,
-  matches: Match[],
-  hits: Hit[],
-  reach: number,
-  excerpts: Excerpts,
-): Promise<void> {
-  const spans = matches.map(({ file, entry, shown }, index) => {
-    const last = lineNumber(entry, shown?.last ?? countBreaks(entry.text));
-    return {
-      file,
-      first: entry.line,
-      last,
-      hit: Object.assign(hits[index] as Hit, { before: [] as string[], after: [] as string[] }),
-    };
-  });
-  for (const [file, own] of Map.groupBy(spans, (span) => span.file)) {
-    if (!('path' in file)) {
-      const clusters = scan.clusters.filter(({ name }) => name === file.app);
-      await eachCluster(scan, clusters, async (source) => {
-        const found = await neighbours(source, file.name, reach);
-        const shown = (side: { text: string }[] = []): string[] =>
-          side.map(({ text }) => excerpts.line(text, WIDTH / 2));
-        for (const { hit } of own)
-          Object.assign(hit, { before: shown(found?.before), after: shown(found?.after) });
-      });
-      continue;
-    }
-    await visitLines(scan, file, {
-      from: Math.min(...own.map(({ first }) => first)) - reach,
-      wants: (from, to) => own.some(({ first, last }) => from <= last + reach && to >= first - reach),
-      done: (next) => own.every(({ last }) => next > last + reach),
-      visit(line, text) {
-        for (const { first, last, hit } of own) {
-          if (line < first && line >= first - reach) hit.before.push(excerpts.line(text, WIDTH / 2));
-          if (line > last && line <= last + reach) hit.after.push(excerpts.line(text, WIDTH / 2));
-        }
-      },
-    });
-  }
-}
-
-/** Whether threads are the quickest way through a file, as they are when only a word narrows the search. */
-function suitsThreads(scan: Scan, matcher: Matcher, file: LogFile): boolean {
-  const { since, until, date, level, regex } = matcher.filter;
-  const indexed = Boolean(since || until || date || level) && hasIndex(scan.settings.indexDir, file);
-  // A regex is timed on one thread.
-  return matcher.needles.length > 0 && !regex && !indexed;
+function surroundings({ file, entry, shown }: Match, hit: Hit, excerpts: Excerpts): Surroundings {
+  const sides = Object.assign(hit, { before: [] as string[], after: [] as string[] });
+  return {
+    file,
+    first: entry.line,
+    last: lineNumber(entry, shown?.last ?? countBreaks(entry.text)),
+    add: (side, text) => sides[side].push(excerpts.line(text, WIDTH / 2)),
+  };
 }
 
 /** Counts every matching entry, and gives a page of them, merged by time. */
-export async function search(request: SearchRequest, job: JobContext): Promise<SearchResult> {
+export const search = withScan(async (request: SearchRequest, scan: Scan): Promise<SearchResult> => {
   const { limit, context, cursor, ...purpose } = request;
   const resumed = cursor ? readCursor(cursor, purpose, PLACE) : undefined;
   const now = resumed?.[0] ?? Date.now();
   const after = resumed && { time: resumed[1], age: resumed[2], line: resumed[3] };
-  const scan = new Scan(job);
   using matcher = await Matcher.of(request, scan.zone, now);
   const { fields } = request;
   for (const name of fields ?? []) matcher.fields.expect(name);
-  await scan.discover(request.app, matcher.period.since);
-
-  const paging = { size: limit ?? MOST_HITS, direction: request.order === 'newest' ? -1 : 1, after, fields };
-  const page = new Page(paging);
-  for (const file of scan.files.filter((file) => matcher.admits(file))) {
-    // A cursor's place is a line number, which a later part does not know.
-    const parts =
-      !after && suitsThreads(scan, matcher, file) ? await split(scan, file, job.sharing ?? sharing()) : [];
-    if (parts.length > 1)
-      await searchParts(scan, matcher, page, parts, {
-        file,
-        paging,
-        now,
-        filter: request,
-        settings: job.settings,
-      });
-    else await page.read(scan, matcher, file);
-  }
-  await eachCluster(scan, scan.clusters, (source) => searchCluster(source, matcher, page, paging));
+  const sources = await openSources(scan, request.app, matcher.period.since);
+  await join(scan, sources, [matcher], request, fields ?? []);
+  const page = new Page({
+    size: limit ?? MOST_HITS,
+    direction: request.order === 'newest' ? -1 : 1,
+    after,
+    fields,
+  });
+  for (const source of sources) await source.search(matcher, page);
   page.trim();
   const { total, remaining, levels } = page;
 
-  const excerpts = new Excerpts(job.settings, (text) => matcher.locate(text));
+  const excerpts = new Excerpts(scan.settings, (text) => matcher.locate(text));
   const all = page.matches.map(({ file, entry, shown, fields }): Hit => {
     const { text, matching } = shown ?? show(entry.text, matcher, excerpts);
     return {
@@ -145,7 +90,10 @@ export async function search(request: SearchRequest, job: JobContext): Promise<S
       level: entry.level ?? null,
     };
   });
-  if (context > 0) await addContext(scan, page.matches, all, context, excerpts);
+  if (context > 0) {
+    const around = page.matches.map((match, index) => surroundings(match, all[index] as Hit, excerpts));
+    for (const source of sources) await source.surround(around, context);
+  }
   const hits = withinBudget(all, limit === undefined ? BUDGET.usual : BUDGET.asked);
   const last = remaining > hits.length ? page.matches[hits.length - 1] : undefined;
   if (last)
@@ -154,4 +102,4 @@ export async function search(request: SearchRequest, job: JobContext): Promise<S
     );
   const next = last && { next_cursor: makeCursor([now, last.time, last.age, last.line], purpose) };
   return { total, levels, hits, ...next, ...(await scan.coverage(matcher, total)) };
-}
+});

@@ -1,20 +1,21 @@
 import { formatCount, printable } from '@askfirst/core';
 import * as z from 'zod';
-import { countBreaks } from '../bytes/text.ts';
-import { sampleCluster } from '../cluster/search.ts';
-import { eachCluster } from '../cluster/source.ts';
 import type { Level } from '../formats/levels.ts';
 import { iso } from '../formats/zone.ts';
+import { findLeads, type Lead } from '../incident/leads.ts';
 import { type Change, changeOf, weight } from '../patterns/ranking.ts';
-import { PatternTable } from '../patterns/table.ts';
+import { type Named, PatternTable } from '../patterns/table.ts';
 import { makeCursor, readCursor } from '../query/cursor.ts';
 import { type Filter, Matcher } from '../query/filter.ts';
-import { baselineTimes, coveredLength } from '../query/period.ts';
-import { type Coverage, type JobContext, Scan } from '../query/scan.ts';
-import { BUDGET, causeLocator, Excerpts, withinBudget } from '../show/excerpt.ts';
+import { baselineTimes, coveredLength, type Period } from '../query/period.ts';
+import type { Coverage, Scan } from '../query/scan.ts';
+import { withScan } from '../query/with-scan.ts';
+import { BUDGET, withinBudget } from '../show/excerpt.ts';
+import { openSources } from '../sources/open.ts';
 
 const USUAL_PATTERNS = 20;
-const WIDTH = { example: 240, template: 200, beforeCause: 100 };
+/** The characters for leads, and for them and the patterns together. Ids and times take a token for every two or three. */
+const WITH_LEADS = { leads: 2200, all: 3900 };
 
 /** The arguments of a summary. */
 export interface SummaryRequest extends Filter {
@@ -26,6 +27,8 @@ export interface SummaryRequest extends Filter {
 /** The result of a summary. */
 export interface SummaryResult extends Coverage {
   total: number;
+  onset?: string | null;
+  leads?: Lead[];
   pattern_count: number;
   patterns: {
     id: string;
@@ -43,50 +46,64 @@ export interface SummaryResult extends Coverage {
   next_cursor?: string;
 }
 
-/** Adds one period's entries to the table, and gives their number. */
-async function addPeriod(scan: Scan, matcher: Matcher, table: PatternTable, period: 0 | 1): Promise<number> {
-  let total = 0;
-  await scan.matches(matcher, (entry, { app }) => {
-    total += 1;
-    table.add(entry, app, period);
+/** The onset and the leads of a summary that has a baseline. */
+function investigate(
+  scan: Scan,
+  table: PatternTable,
+  matcher: Matcher,
+  earlier: Matcher,
+  scale: number,
+): Pick<SummaryResult, 'onset' | 'leads'> {
+  if (table.totals.includes(0)) return {};
+  const { first, last } = scan.span;
+  const covered = ({ since, until }: Period): Period => ({
+    since: Math.max(since, first),
+    until: Math.min(until, last),
   });
-  await eachCluster(scan, scan.clusters, async (source) => {
-    total += await sampleCluster(source, matcher, (entry, times) =>
-      table.add(entry, source.name, period, times),
+  const found = findLeads(table, [covered(matcher.period), covered(earlier.period)], scale, scan.settings);
+  if (!found) {
+    scan.note(
+      'No warning or error is new or has surged, so there is no onset. count_logs with field and baseline shows what got slower.',
     );
-  });
-  return total;
+    return {};
+  }
+  const { level, keyword, regex, where, pattern } = matcher.filter;
+  if (level || keyword || regex || where?.length || pattern)
+    scan.note(
+      'The leads come from the matching entries alone. A cause is often a quiet line: call again with only since and baseline.',
+    );
+  if (found.onset <= matcher.period.since + 1000)
+    scan.note('The trouble may have begun before since: move since back.');
+  if (table.starved)
+    scan.note(
+      'There are so many patterns that the leads rest on few entries of each. Narrow app or the periods.',
+    );
+  return { onset: iso(found.onset), leads: withinBudget(found.leads, WITH_LEADS.leads) };
 }
 
 /** Groups matching entries into patterns, and compares them with a baseline period. */
-export async function summarize(request: SummaryRequest, job: JobContext): Promise<SummaryResult> {
+export const summarize = withScan(async (request: SummaryRequest, scan: Scan): Promise<SummaryResult> => {
   const { top, cursor, ...purpose } = request;
   const [now, offset] = cursor
     ? readCursor(cursor, purpose, z.tuple([z.number(), z.int()]))
     : [Date.now(), 0];
-  const scan = new Scan(job);
   using matcher = await Matcher.of(request, scan.zone, now);
   const times = request.baseline && baselineTimes(request.baseline, matcher.period);
   using earlier = times ? await Matcher.of({ ...request, ...times }, scan.zone, now) : undefined;
-  await scan.discover(
+  const sources = await openSources(
+    scan,
     request.app,
     Math.min(matcher.period.since, earlier?.period.since ?? matcher.period.since),
   );
-  const excerpts = new Excerpts(job.settings);
-  const table = new PatternTable((text, cause) => {
-    if (!cause) return excerpts.entry(text, WIDTH.example);
-    const locate = causeLocator(cause);
-    return new Excerpts(job.settings, locate).entry(text, WIDTH.example, countBreaks(text, locate(text)));
-  });
-  const total = await addPeriod(scan, matcher, table, 0);
-  const before = earlier && { total: await addPeriod(scan, earlier, table, 1) };
+  const table = new PatternTable(scan.settings, earlier !== undefined && !cursor);
+  for (const source of sources) await source.summarize(matcher, table, 0);
+  if (earlier) for (const source of sources) await source.summarize(earlier, table, 1);
+  const [total] = table.totals;
+  const before = earlier && { total: table.totals[1] };
   const scale = earlier
     ? coveredLength(matcher.period, scan.span) / coveredLength(earlier.period, scan.span)
     : 1;
-  const templateOf = ({ message, cause }: { message: string; cause: string | undefined }): string =>
-    cause
-      ? `${excerpts.line(message, WIDTH.beforeCause)}, caused by ${excerpts.line(cause, WIDTH.template)}`
-      : excerpts.line(message, WIDTH.template);
+  const incident = earlier && !cursor ? investigate(scan, table, matcher, earlier, scale) : {};
 
   const ranked = table
     .finish()
@@ -96,11 +113,10 @@ export async function summarize(request: SummaryRequest, job: JobContext): Promi
         weight(b.level, y) - weight(a.level, x) ||
         b.counts[0] - a.counts[0] ||
         b.counts[1] - a.counts[1] ||
-        (a.id < b.id ? -1 : 1),
+        a.key - b.key,
     );
   const page = ranked.slice(offset, offset + (top ?? USUAL_PATTERNS)).map(({ pattern, change }) => ({
-    id: pattern.id,
-    template: templateOf(pattern.template()),
+    ...(table.named(pattern.key) as Named),
     count: pattern.counts[0],
     level: pattern.level ?? null,
     first: iso(pattern.first),
@@ -110,7 +126,8 @@ export async function summarize(request: SummaryRequest, job: JobContext): Promi
     ...(change && { change }),
     ...(before && { baseline_count: pattern.counts[1] }),
   }));
-  const patterns = withinBudget(page, top === undefined ? BUDGET.usual * 0.85 : BUDGET.asked);
+  const usual = incident.leads ? WITH_LEADS.all - JSON.stringify(incident.leads).length : BUDGET.usual * 0.85;
+  const patterns = withinBudget(page, top === undefined ? usual : BUDGET.asked);
   const rest = ranked.slice(offset + patterns.length);
   const entries = (count: number): string => formatCount(count, 'entry', 'entries');
   if (rest.length > 0) {
@@ -124,6 +141,7 @@ export async function summarize(request: SummaryRequest, job: JobContext): Promi
   if (before?.total === 0) scan.note('The baseline has no entries, so every pattern counts as new.');
   return {
     total,
+    ...incident,
     pattern_count: ranked.length,
     patterns,
     ...(earlier &&
@@ -131,6 +149,6 @@ export async function summarize(request: SummaryRequest, job: JobContext): Promi
         baseline: { since: iso(earlier.period.since), until: iso(earlier.period.until), total: before.total },
       }),
     ...(rest.length > 0 && { next_cursor: makeCursor([now, offset + patterns.length], purpose) }),
-    ...(await scan.coverage(matcher, total)),
+    ...(await scan.coverage(matcher, total, earlier)),
   };
-}
+});

@@ -4,7 +4,7 @@ interface Exports {
   memory: WebAssembly.Memory;
   found: WebAssembly.Global;
   used: WebAssembly.Global;
-  skipAlike(at: number, end: number, templates: number, count: number, anchor: number): number;
+  skipAlike(at: number, end: number, templates: number, count: number, anchor: number, spans: number): number;
   scan(end: number, needle: number, length: number, a: number, b: number, out: number, room: number): number;
 }
 
@@ -18,6 +18,8 @@ const ROOM = 4096;
 const SAMPLE_BYTES = 16 << 10;
 
 const TEMPLATES_AT = CAPACITY + (64 << 10);
+const SPANS_AT = TEMPLATES_AT + (4 << 10);
+const SPAN_BYTES = 48;
 
 /** How many templates the kernel holds, and how many bytes of a line each covers. */
 export const TEMPLATES = { count: 12, bytes: 64 } as const;
@@ -107,9 +109,23 @@ export const templates: readonly { readonly low: Buffer; readonly high: Buffer }
   },
 );
 
+/**
+ * For each template, the least and the greatest 16 bytes that the lines which fitted it had at `offset`. With an ISO
+ * time there, those are the first and the last minute.
+ */
+export const spans: readonly {
+  readonly least: Buffer;
+  readonly greatest: Buffer;
+  readonly offset: Int32Array;
+}[] = templates.map((_, index) => {
+  const at = SPANS_AT + index * SPAN_BYTES;
+  const half = (offset: number): Buffer => Buffer.from(memory.buffer, at + offset, 16);
+  return { least: half(0), greatest: half(16), offset: new Int32Array(memory.buffer, at + 32, 1) };
+});
+
 /** The start of the first line in a stretch of the workspace that fits none of the first `count` templates. */
 export function firstUnlike(at: number, end: number, count: number, anchor: number): number {
-  return skipAlike(at, end, TEMPLATES_AT, count, anchor);
+  return skipAlike(at, end, TEMPLATES_AT, count, anchor, SPANS_AT);
 }
 
 /** A bit for each template that a line has fitted since this was last asked. */

@@ -2,8 +2,8 @@
 ;; a needle in either ASCII case, and any ESC or NUL, since those may hide inside a keyword.
 (module
   (memory (export "memory") 132)
-  ;; Blocks take the first 8 MiB. After them: the mask that drops case, a newline and an ESC.
-  (data (i32.const 8388648) "\df\0a\1b")
+  ;; Blocks take the first 8 MiB. After them: the mask that drops case, a newline, an ESC and a quote.
+  (data (i32.const 8388648) "\df\0a\1b\22")
   (global $found (export "found") (mut i32) (i32.const 0))
 
   ;; The needle is stored with bit 5 set in every byte, which folds the case of letters.
@@ -143,12 +143,16 @@
 
   ;; Passes over the lines of [$at, $end) that fit one of $count templates, and gives the start of the first that
   ;; fits none. A template is 64 lowest bytes and 64 highest. It is laid at the start of a line, or at its first
-  ;; $anchor if that is not a newline. Each template that was used sets its bit in $used.
+  ;; $anchor if that is a bracket. If it is a brace, the template is laid 8 bytes before the line's last value, where
+  ;; Docker has its time. Each template that was used sets its bit in $used. At $spans it has the least and the greatest
+  ;; 16 bytes that its lines had at an offset, and then that offset, in 48 bytes.
   (global $used (export "used") (mut i32) (i32.const 0))
   (func (export "skipAlike")
-    (param $at i32) (param $end i32) (param $templates i32) (param $count i32) (param $anchor i32) (result i32)
-    (local $from i32) (local $template i32) (local $index i32) (local $hits i32) (local $first i32)
-    (local $bytes v128) (local $newline v128) (local $anchors v128)
+    (param $at i32) (param $end i32) (param $templates i32) (param $count i32) (param $anchor i32)
+    (param $spans i32) (result i32)
+    (local $span i32) (local $known v128) (local $from i32) (local $template i32) (local $index i32) (local $hits i32) (local $first i32)
+    (local $bytes v128) (local $newline v128) (local $anchors v128) (local $quotes v128)
+    (local.set $quotes (v128.load8_splat (i32.const 8388651)))
     (local.set $newline (v128.load8_splat (i32.const 8388649)))
     (local.set $anchors (i8x16.splat (local.get $anchor)))
     (loop $line
@@ -159,7 +163,24 @@
         ;; An empty or indented line has no time of its own.
         (br_if $fits (i32.or (i32.eq (local.get $first) (i32.const 32))
           (i32.lt_u (i32.sub (local.get $first) (i32.const 9)) (i32.const 2))))
-        (if (i32.ne (local.get $anchor) (i32.const 10))
+        (if (i32.eq (local.get $anchor) (i32.const 125))
+          (then
+            (loop $toEnd
+              (local.set $hits (i32.or
+                (i8x16.bitmask (i8x16.eq (v128.load (local.get $from)) (local.get $newline)))
+                (i32.shl (i8x16.bitmask (i8x16.eq (v128.load offset=16 (local.get $from)) (local.get $newline))) (i32.const 16))))
+              (local.set $from (i32.add (local.get $from) (i32.ctz (local.get $hits))))
+              (br_if $toEnd (i32.and (i32.eqz (local.get $hits)) (i32.lt_u (local.get $from) (local.get $end)))))
+            (if (i32.or (i32.ge_u (local.get $from) (local.get $end))
+                  (i32.lt_u (i32.sub (local.get $from) (local.get $at)) (i32.const 44)))
+              (then (return (local.get $at))))
+            ;; The last quote in the 32 bytes before the closing quote, the brace and a carriage return.
+            (local.set $from (i32.sub (local.get $from) (i32.const 35)))
+            (local.set $hits (i32.or
+              (i8x16.bitmask (i8x16.eq (v128.load (local.get $from)) (local.get $quotes)))
+              (i32.shl (i8x16.bitmask (i8x16.eq (v128.load offset=16 (local.get $from)) (local.get $quotes))) (i32.const 16))))
+            (local.set $from (i32.sub (i32.add (local.get $from) (i32.const 23)) (i32.clz (local.get $hits))))))
+        (if (i32.eq (local.get $anchor) (i32.const 91))
           (then
             (loop $seek
               (if (i32.ge_u (local.get $from) (local.get $end)) (then (return (local.get $at))))
@@ -188,6 +209,19 @@
             (v128.or
               (i8x16.sub_sat_u (v128.load offset=48 (local.get $template)) (v128.load offset=48 (local.get $from)))
               (i8x16.sub_sat_u (v128.load offset=48 (local.get $from)) (v128.load offset=112 (local.get $template))))))))
+        (local.set $span (i32.add (local.get $spans) (i32.mul (i32.sub (local.get $index) (i32.const 1)) (i32.const 48))))
+        (local.set $bytes (v128.load (i32.add (local.get $from) (i32.load offset=32 (local.get $span)))))
+        (local.set $known (v128.load offset=16 (local.get $span)))
+        ;; Most lines are of the same minute as the greatest so far. Otherwise the first byte that differs decides.
+        (if (v128.any_true (v128.xor (local.get $bytes) (local.get $known)))
+          (then
+            (if (i32.lt_u (i32.ctz (i8x16.bitmask (i8x16.gt_u (local.get $bytes) (local.get $known))))
+                  (i32.ctz (i8x16.bitmask (i8x16.lt_u (local.get $bytes) (local.get $known)))))
+              (then (v128.store offset=16 (local.get $span) (local.get $bytes))))
+            (local.set $known (v128.load (local.get $span)))
+            (if (i32.lt_u (i32.ctz (i8x16.bitmask (i8x16.lt_u (local.get $bytes) (local.get $known))))
+                  (i32.ctz (i8x16.bitmask (i8x16.gt_u (local.get $bytes) (local.get $known)))))
+              (then (v128.store (local.get $span) (local.get $bytes))))))
         (global.set $used (i32.or (global.get $used)
           (i32.shl (i32.const 1) (i32.sub (local.get $index) (i32.const 1))))))
       (loop $rest

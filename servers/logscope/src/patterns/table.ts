@@ -1,26 +1,37 @@
-import { detach } from '../bytes/text.ts';
+import { countBreaks, detach } from '../bytes/text.ts';
 import type { Cause } from '../formats/causes.ts';
 import { type Level, severity } from '../formats/levels.ts';
-import type { LogEntry } from '../formats/model.ts';
+import type { LogEntry, Origin } from '../formats/model.ts';
+import { hasStatement } from '../formats/statements.ts';
+import { causeLocator, Excerpts } from '../show/excerpt.ts';
+import type { Settings } from '../sources/source.ts';
+import type { Share } from '../threads/task.ts';
 import { patternId } from './ids.ts';
 import { type Gist, gistOf, keyOf, keyWithBlanks, Shape, VARIABLE } from './shape.ts';
+import { pooled, type Sample, specimenOf, thin } from './specimens.ts';
 
 /** Memory is bounded by this many shapes, and as many again for warnings and worse. */
 const MOST_SHAPES = 10_000;
 /** A word varies once this many shapes differ in it alone. With few other words it takes more to be sure. */
 const VARIANTS = { usual: 5, short: 20 };
+/** A sample has about this many entries, and fewer once all samples together pass this many characters. */
+const SAMPLES = { size: 160, characters: 6 << 20 };
+const WIDTH = { example: 240, template: 200, beforeCause: 100 };
 
 /** Entries of one shape. */
 export interface Pattern {
+  readonly key: number;
   readonly words: Int32Array;
   readonly seed: number;
   /** How many of the words are the message's, before those of its cause. */
   readonly messageLength: number;
   readonly level: Level | undefined;
   /** The words that were found to vary, though they look constant. */
-  readonly blanks: readonly number[];
+  blanks: readonly number[];
   /** In the period asked about, and in the baseline. */
   readonly counts: [number, number];
+  /** Likewise, if the table keeps samples. */
+  samples: [Sample, Sample] | undefined;
   first: number;
   last: number;
   example: { readonly gist: Gist; readonly text: string; readonly app: string; readonly period: number };
@@ -28,10 +39,31 @@ export interface Pattern {
 
 type Period = 0 | 1;
 
+/** What another thread needs in order to find patterns. */
+export interface TableSetup {
+  readonly sampled: boolean;
+  readonly period: Period;
+}
+
+/** A table as plain data, which is what reaches another thread. */
+type Findings = Pick<PatternTable, 'totals' | 'ungrouped'> & {
+  readonly patterns: ReadonlyMap<number, Pattern>;
+};
+
+/** A pattern as a reply names it. */
+export interface Named {
+  readonly id: string;
+  readonly template: string;
+}
+
 function absorb(into: Pattern, from: Pattern): void {
   const [ours, theirs] = [into.example.period, from.example.period];
   into.counts[0] += from.counts[0];
   into.counts[1] += from.counts[1];
+  if (from.samples)
+    into.samples = into.samples
+      ? [pooled(into.samples[0], from.samples[0]), pooled(into.samples[1], from.samples[1])]
+      : from.samples;
   if (theirs > ours) return;
   if (theirs < ours) [into.first, into.last] = [from.first, from.last];
   if (theirs < ours || from.first < into.first) into.example = from.example;
@@ -43,67 +75,185 @@ function absorb(into: Pattern, from: Pattern): void {
 export class PatternTable {
   /** Entries that fitted no pattern once the table was full. */
   ungrouped = 0;
+  /** All entries of the period asked about, and of the baseline. */
+  readonly totals: [number, number] = [0, 0];
   readonly #patterns = new Map<number, Pattern>();
   /** The blanks of merged patterns, by their number of words. */
   readonly #blanks = new Map<number, Map<string, readonly number[]>>();
   readonly #shape = new Shape();
-  readonly #shrink: (text: string, cause?: Cause) => string;
+  /** The keys of the patterns that have become a part of another. */
+  readonly #mergedInto = new Map<number, number>();
+  readonly #settings: Settings;
+  readonly #sampled: boolean;
   #mergeAt = 2000;
+  #sampleSize: number = SAMPLES.size;
+  /** No fewer than the characters that the samples hold. */
+  #characters = 0;
+  #random = 1;
 
-  /** `shrink` turns an entry's text into the example to keep. */
-  constructor(shrink: (text: string, cause?: Cause) => string) {
-    this.#shrink = shrink;
+  /** With `sampled`, it keeps a sample of each pattern's entries. */
+  constructor(settings: Settings, sampled = false) {
+    this.#settings = settings;
+    this.#sampled = sampled;
   }
 
-  /** Counts an entry, which in a sample stands for several. Times and examples come from period 0 where there are any. */
-  add(entry: LogEntry, app: string, period: Period, times = 1): void {
+  /** Whether there were so many patterns that the samples are too small to show what changed in one. */
+  get starved(): boolean {
+    return this.#sampleSize < 10;
+  }
+
+  /**
+   * Counts an entry, which in a cluster's sample stands for several, and gives its pattern's key for now. Times and
+   * examples come from period 0 where there are any.
+   */
+  add(entry: LogEntry, origin: Origin, period: Period, times = 1): number | undefined {
+    this.totals[period] += times;
     const gist = gistOf(entry);
     const shape = this.#shape.read(gist);
     const key = keyOf(shape.seed, shape.words, shape.length);
     let pattern = this.#patterns.get(key) ?? this.#merged(shape);
     if (!pattern) {
-      if (this.#patterns.size >= MOST_SHAPES * (1 + Math.max(0, severity(entry.level) - 2) / 3)) {
+      if (this.#isFull(entry.level)) {
         if (period === 0) this.ungrouped += times;
-        return;
+        return undefined;
       }
       const cause = gist.cause && {
         type: detach(gist.cause.type.slice(0, 200)),
         message: detach(gist.cause.message),
       };
       const kept = { ...gist, message: detach(gist.message.slice(0, 1001)), cause };
-      const example = { gist: kept, text: this.#shrink(entry.text, cause), app, period };
-      const [first, last] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
       pattern = {
+        key,
         words: shape.words.slice(0, shape.length),
         seed: shape.seed,
         messageLength: shape.messageLength,
         level: entry.level,
         blanks: [],
         counts: [0, 0],
-        first,
-        last,
-        example,
+        samples: this.#sampled
+          ? [
+              { bar: 1, specimens: [] },
+              { bar: 1, specimens: [] },
+            ]
+          : undefined,
+        first: Number.POSITIVE_INFINITY,
+        last: Number.NEGATIVE_INFINITY,
+        example: { gist: kept, text: this.#example(entry.text, cause), app: origin.app, period },
       };
-      this.#patterns.set(key, pattern);
+      this.#keep(key, pattern);
     }
     pattern.counts[period] += times;
     if (entry.time !== undefined && (period === 0 || pattern.counts[0] === 0)) {
       if (entry.time < pattern.first) pattern.first = entry.time;
       if (entry.time > pattern.last) pattern.last = entry.time;
     }
-    if (this.#patterns.size < this.#mergeAt) return;
-    this.#merge();
-    this.#mergeAt = this.#patterns.size + 2000;
+    if (pattern.samples && entry.time !== undefined) this.#offer(pattern.samples[period], entry, origin);
+    if (this.#patterns.size >= this.#mergeAt) {
+      this.#merge();
+      this.#mergeAt = this.#patterns.size + 2000;
+    }
+    return pattern.key;
   }
 
-  /** The patterns, each with its id and template. */
-  finish(): (Pattern & { id: string; template: () => ReturnType<Shape['template']> })[] {
+  /** The patterns, once all entries are in. */
+  finish(): Pattern[] {
     this.#merge();
-    return Array.from(this.#patterns, ([key, pattern]) => ({
-      ...pattern,
-      id: patternId(key, pattern.blanks),
-      template: () => this.#shape.read(pattern.example.gist).template(pattern.blanks),
-    }));
+    return [...this.#patterns.values()];
+  }
+
+  /** The key of the pattern that one which `add` gave has since become a part of. */
+  keyNow(key: number): number {
+    const wider = this.#patterns.has(key) ? undefined : this.#mergedInto.get(key);
+    return wider === undefined || wider === key ? key : this.keyNow(wider);
+  }
+
+  /** The id and the template of a pattern, fit to show. */
+  named(key: number): Named | undefined {
+    const pattern = this.#patterns.get(key);
+    if (!pattern) return undefined;
+    const excerpts = new Excerpts(this.#settings);
+    const { message, cause } = this.#shape.read(pattern.example.gist).template(pattern.blanks);
+    const template = cause
+      ? `${excerpts.line(message, WIDTH.beforeCause)}, caused by ${excerpts.line(cause, WIDTH.template)}`
+      : excerpts.line(message, WIDTH.template);
+    return { id: patternId(key, pattern.blanks), template };
+  }
+
+  /** How other threads can find the patterns in parts of a file. */
+  shareOf(period: Period): Share {
+    const setup: TableSetup = { sampled: this.#sampled, period };
+    return {
+      task: { kind: 'summary', setup },
+      absorb: (found: Findings, lines) => this.#absorb(found, lines),
+    };
+  }
+
+  findings(): Findings {
+    return { totals: this.totals, ungrouped: this.ungrouped, patterns: this.#patterns };
+  }
+
+  #absorb({ totals, ungrouped, patterns }: Findings, linesBefore: number): void {
+    for (const period of [0, 1] as const) this.totals[period] += totals[period];
+    this.ungrouped += ungrouped;
+    for (const [key, other] of patterns) {
+      for (const specimen of other.samples?.flatMap(({ specimens }) => specimens) ?? []) {
+        specimen.line += linesBefore;
+        this.#characters += specimen.packed.length;
+      }
+      const own = this.#patterns.get(key);
+      if (own) {
+        absorb(own, other);
+        own.blanks = [...new Set([...own.blanks, ...other.blanks])].sort((a, b) => a - b);
+      }
+      if (own || !this.#isFull(other.level)) this.#keep(key, own ?? other);
+      else this.ungrouped += other.counts[0];
+    }
+    this.#merge();
+    this.#limitSamples();
+  }
+
+  #isFull(level: Level | undefined): boolean {
+    return this.#patterns.size >= MOST_SHAPES * (1 + Math.max(0, severity(level) - 2) / 3);
+  }
+
+  #keep(key: number, pattern: Pattern): void {
+    const { words, blanks } = pattern;
+    this.#patterns.set(key, pattern);
+    if (blanks.length > 0)
+      this.#blanks.getOrInsertComputed(words.length, () => new Map()).set(blanks.join(), blanks);
+  }
+
+  #example(text: string, cause: Cause | undefined): string {
+    const locate = cause && causeLocator(cause);
+    return new Excerpts(this.#settings, locate).entry(
+      text,
+      WIDTH.example,
+      locate && countBreaks(text, locate(text)),
+    );
+  }
+
+  #offer(sample: Sample, entry: LogEntry, origin: Origin): void {
+    // Seeded, so that the same logs give the same reply.
+    this.#random = (Math.imul(this.#random, 1_664_525) + 1_013_904_223) >>> 0;
+    const draw = this.#random / 2 ** 32;
+    if (draw >= sample.bar) return;
+    const specimen = specimenOf(entry, origin, draw, sample.specimens.length);
+    if (sample.specimens.push(specimen) > this.#sampleSize * 1.25) thin(sample, this.#sampleSize);
+    this.#characters += specimen.packed.length;
+    this.#limitSamples();
+  }
+
+  #limitSamples(): void {
+    if (this.#characters < SAMPLES.characters * 1.5) return;
+    const samples = [...this.#patterns.values()].flatMap((pattern) => pattern.samples ?? []);
+    for (;;) {
+      for (const sample of samples) thin(sample, this.#sampleSize);
+      this.#characters = samples
+        .flatMap(({ specimens }) => specimens)
+        .reduce((sum, { packed }) => sum + packed.length, 0);
+      if (this.#characters < SAMPLES.characters) return;
+      this.#sampleSize >>= 1;
+    }
   }
 
   #merged(shape: Pick<Shape, 'seed' | 'words' | 'length'>, except?: Pattern): Pattern | undefined {
@@ -131,6 +281,8 @@ export class PatternTable {
           (position === model.words.length - 1 || group.length < VARIANTS.short)
         )
           continue;
+        // Another table or column makes another query.
+        if (group.length < VARIANTS.short && hasStatement(model.example.gist.message)) continue;
         // Different errors matter more than different names, so it takes many before a cause's word varies.
         if (position >= model.messageLength && group.length < VARIANTS.short) continue;
         const words = model.words.with(position, VARIABLE);
@@ -144,16 +296,13 @@ export class PatternTable {
         const blanks = [...new Set([position, ...group.flatMap(([, member]) => member.blanks)])].sort(
           (a, b) => a - b,
         );
-        const merged: Pattern = { ...model, words, blanks, counts: [0, 0] };
+        const merged: Pattern = { ...model, key, words, blanks, counts: [0, 0], samples: undefined };
         for (const [old, member] of group) {
           absorb(merged, member);
           this.#patterns.delete(old);
+          this.#mergedInto.set(old, key);
         }
-        this.#patterns.set(key, merged);
-        this.#blanks.set(
-          words.length,
-          (this.#blanks.get(words.length) ?? new Map()).set(blanks.join(), blanks),
-        );
+        this.#keep(key, merged);
       }
     }
     // Whatever a merged pattern's id would select belongs to it.
@@ -165,6 +314,7 @@ export class PatternTable {
       if (!wider || !pattern.blanks.every((blank) => wider.blanks.includes(blank))) continue;
       absorb(wider, pattern);
       this.#patterns.delete(key);
+      this.#mergedInto.set(key, wider.key);
     }
   }
 }

@@ -1,6 +1,7 @@
 import { detach } from '../bytes/text.ts';
 import { fieldsOf, fieldValue, namesOf } from '../formats/fields.ts';
 import type { Fields, LogEntry, Origin } from '../formats/model.ts';
+import type { JoinTable } from './join-table.ts';
 
 /** Names to suggest are taken from this many entries, and then from one in as many. */
 const SAMPLED = 200;
@@ -64,6 +65,8 @@ export class FieldReader {
   };
   /** What the regex's named groups took from the entry that is being looked at. */
   groups: Readonly<Record<string, string | undefined>> | undefined;
+  /** Where an entry gets the fields that it lacks. */
+  join: JoinTable | undefined;
   #entry: LogEntry | undefined;
   #fields: Fields = {};
 
@@ -75,7 +78,10 @@ export class FieldReader {
   /** An entry's field as text. */
   value(entry: LogEntry, origin: Origin, name: string): string | undefined {
     if (entry !== this.#entry) this.#turnTo(entry, origin);
-    return this.groups?.[name] ?? fieldValue(entry, this.#fields, origin, name);
+    const own = this.groups?.[name] ?? fieldValue(entry, this.#fields, origin, name);
+    if (own !== undefined || !this.join || name === this.join.key) return own;
+    const id = this.value(entry, origin, this.join.key);
+    return id ? this.join.value(id, name) : undefined;
   }
 
   /** Adds what was learned elsewhere: on another thread, or from a cluster. */

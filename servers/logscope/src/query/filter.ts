@@ -13,7 +13,7 @@ import { dayOf } from '../sources/source.ts';
 import { FieldReader } from './field-reader.ts';
 import { type Doubt, Gaps } from './gaps.ts';
 import { type GuardedRegex, guardedRegex } from './guarded-regex.ts';
-import { literal, needleOf, needsUnicode, unescaped } from './keyword.ts';
+import { findLiteral, literal, needleOf, needsUnicode, unescaped } from './keyword.ts';
 import { dayPeriod, type Period, statedPeriod, type Times } from './period.ts';
 import { requiredWords } from './required-words.ts';
 import { compile, type Verdict } from './where.ts';
@@ -34,14 +34,11 @@ type Test = (entry: LogEntry) => boolean;
 
 const HOLDS: Verdict = { truth: true };
 
-function findLiteral(regex: RegExp, text: string): number {
-  const index = text.search(regex);
-  return index < 0 && text.includes('\\') ? unescaped(text).search(regex) : index;
-}
-
 /** A filter, compiled. */
 export class Matcher implements Disposable {
   readonly filter: Filter;
+  /** The time that its durations count back from. */
+  readonly now: number;
   /** Every match has the bytes of one of these, if there are any. */
   needles: readonly string[];
   /** All of `where`. */
@@ -50,6 +47,8 @@ export class Matcher implements Disposable {
   /** The period that `since`, `until` and `date` leave. */
   readonly period: Period;
   readonly gaps = new Gaps();
+  /** Whether an entry also matches if it would with the fields that it lacks, which a join is about to fetch. */
+  hopeful = false;
   readonly #stated: Period;
   readonly #keyword: RegExp | undefined;
   readonly #tests: Test[] = [];
@@ -59,6 +58,7 @@ export class Matcher implements Disposable {
   private constructor(filter: Filter, zone: Zone, now: number) {
     const { date, keyword, exclude, where = [], pattern } = filter;
     this.filter = filter;
+    this.now = now;
     this.needles = [needleOf(keyword ?? '')].filter(Boolean);
     this.condition = where.length > 0 ? { all: where.map(parseCondition) } : undefined;
     const stated = statedPeriod(filter, zone, now);
@@ -133,7 +133,7 @@ export class Matcher implements Disposable {
       const { truth, lacks } = this.#where?.(entry, file) ?? HOLDS;
       if (truth === false && lacks === undefined) return false;
       let doubt: Doubt | undefined;
-      if (!truth) doubt = truth === undefined ? 'uncompared' : `without:${lacks}`;
+      if (!truth && !(this.hopeful && lacks)) doubt = truth === undefined ? 'uncompared' : `without:${lacks}`;
       else if (below) doubt = 'stack';
       else if (timed && time === undefined) doubt = 'time';
       else if (least !== undefined && !level) doubt = 'level';

@@ -17,7 +17,9 @@ export type Doubt =
   /** It has a number whose unit is not known, or a value of another kind than `where` asks for. */
   | 'uncompared'
   /** It lacks the field after the colon, and is left out or, as under `not`, kept for that reason. */
-  | `${'without' | 'kept'}:${string}`;
+  | `${'without' | 'kept'}:${string}`
+  /** It lacks a field that a count's `share` asks about. */
+  | `share:${string}`;
 
 /** The entries that have one doubt, and the first of them. */
 export interface Gap {
@@ -38,6 +40,14 @@ export class Gaps {
       line: entry.line,
       text: detach(entry.text.slice(0, SHOWN.kept)),
     };
+  }
+
+  /** How many entries were left out for their level or their fields. */
+  get leftOut(): number {
+    return [...this.found].reduce(
+      (sum, [doubt, { count }]) => sum + (/^(?:level|uncompared|without)/.test(doubt) ? count : 0),
+      0,
+    );
   }
 
   /** Whether entries with this doubt may be counted unseen, since there is one to show already. */
@@ -76,6 +86,7 @@ function sentence(doubt: Doubt, entries: string): string {
   if (doubt === 'borrowed')
     return `Given the time of the entry before, for having none that can be read: ${entries}.`;
   const what = doubt.slice(doubt.indexOf(':') + 1).slice(0, 60);
+  if (doubt.startsWith('share:')) return `In share, but with no ${what} to compare: ${entries}.`;
   return doubt.startsWith('kept:')
     ? `Kept although they have no ${what}: ${entries}.`
     : `Left out for having no ${what}: ${entries}.`;

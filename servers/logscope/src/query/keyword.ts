@@ -42,3 +42,15 @@ export function unescaped(text: string): string {
     return character === '\n' || withPlainSpaces(character).match(SAFE) ? whole : character;
   });
 }
+
+/** Where a regex from `literal` first matches a text, as it is or with its escapes read. -1 if nowhere. */
+export function findLiteral(regex: RegExp, text: string): number {
+  const index = text.search(regex);
+  return index < 0 && text.includes('\\') ? unescaped(text).search(regex) : index;
+}
+
+/** The test for the texts that have a keyword. */
+export function hasLiteral(keyword: string): (text: string) => boolean {
+  const regex = literal(keyword);
+  return (text) => findLiteral(regex, text) >= 0;
+}

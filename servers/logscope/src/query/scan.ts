@@ -1,10 +1,10 @@
-import { printable, ToolError } from '@askfirst/core';
+import { formatCount, printable, ToolError } from '@askfirst/core';
 import { type Block, blocks, type Reading } from '../bytes/blocks.ts';
 import { Bomb, Unreadable } from '../bytes/stream.ts';
 import type { LogEntry } from '../formats/model.ts';
 import type { Assumptions } from '../formats/stamps.ts';
 import { iso, Zone } from '../formats/zone.ts';
-import { INDEX_SIZES, type IndexSizes } from '../index/file-index.ts';
+import { type FileIndex, INDEX_SIZES, type IndexSizes } from '../index/file-index.ts';
 import { Excerpts } from '../show/excerpt.ts';
 import { discover, explainAbsence } from '../sources/discover.ts';
 import { journalSince } from '../sources/journal.ts';
@@ -18,7 +18,9 @@ import {
   type Settings,
   type Skipped,
 } from '../sources/source.ts';
-import { type Consumed, FileScan, type Wanted } from './file-scan.ts';
+import type { Account, Consumed } from '../threads/pool.ts';
+import { type Sharing, usualSharing } from '../threads/split.ts';
+import { FileScan, type Wanted } from './file-scan.ts';
 import type { Matcher } from './filter.ts';
 
 const PROGRESS_EVERY_MS = 200;
@@ -29,7 +31,7 @@ const IN_PART = ' (its start was read)';
 export interface JobContext {
   readonly settings: Settings;
   /** How a big file is shared among threads. The default suits the machine. */
-  readonly sharing?: { readonly threads: number; readonly leastBytes: number };
+  readonly sharing?: Sharing;
   readonly indexSizes?: IndexSizes;
   readonly progress: (done: number, total: number) => Promise<void>;
 }
@@ -41,24 +43,21 @@ export interface Coverage {
   note?: string;
 }
 
-/** What a scan of one part of a file has to account for. */
-export interface Account {
-  readonly read: Consumed;
-  readonly warnings: string[];
-  readonly skipped: [string, string][];
-  readonly last: number;
-}
+/** An index that gave a job's answer, and was then found not to describe its file. */
+export class StaleIndex extends Error {}
 
 /** One job's reading of the logs, which keeps account of what it scanned and skipped. */
 export class Scan {
   readonly settings: Settings;
   readonly zone: Zone;
-  /** The files of the apps that were asked for, each app's oldest first. */
-  files: LogFile[] = [];
-  clusters: Cluster[] = [];
   apps: string[] = [];
   /** Whether a cluster has answered. */
   reachedCluster = false;
+  #files: LogFile[] = [];
+  readonly #clusters = new Set<string>();
+  /** The indexes that were used, and have been compared with their files only in part. */
+  readonly #unproven = new Set<FileIndex>();
+  readonly #sharing: Sharing;
   readonly #indexSizes: IndexSizes;
   readonly #assumed = new Map<LogFile, Assumptions>();
   readonly #indexed = new Map<LogFile, number>();
@@ -76,17 +75,25 @@ export class Scan {
   constructor(job: JobContext) {
     this.settings = job.settings;
     this.#progress = job.progress;
+    this.#sharing = job.sharing ?? usualSharing();
     this.#indexSizes = job.indexSizes ?? INDEX_SIZES;
     this.zone = new Zone(job.settings.timezone);
   }
 
-  /** Finds the files of the apps that a name or glob selects. The journal is read only from `since` on. */
-  async discover(app: string | undefined, since: number = Number.NEGATIVE_INFINITY): Promise<void> {
-    const { apps, files, skipped, clusters = [] } = await discover(this.settings, app);
-    this.files = files.map((file) => journalSince(file, since));
-    this.clusters = clusters;
+  /** Finds the files and clusters of the apps that a name or glob selects. The journal is read only from `since` on. */
+  async discover(
+    app: string | undefined,
+    since: number = Number.NEGATIVE_INFINITY,
+  ): Promise<{ files: LogFile[]; clusters: Cluster[] }> {
+    const { apps, files: found, skipped, clusters = [] } = await discover(this.settings, app);
+    const files = found.map((file) => journalSince(file, since));
+    // A join looks for the same apps again.
+    const known = new Map(this.#files.map((file) => [labelOf(file), file]));
+    this.#files = this.#files.concat(files.filter((file) => !known.has(labelOf(file))));
+    for (const { name } of clusters) this.#clusters.add(name);
     this.apps = [...apps];
     for (const { file, reason } of skipped) this.#skipped.set(file, reason);
+    return { files: files.map((file) => known.get(labelOf(file)) ?? file), clusters };
   }
 
   /** Adds a sentence to the reply's note. */
@@ -134,9 +141,7 @@ export class Scan {
         read.bytes += block.bytes.length;
         read.lines += block.lines;
         read.position = before + block.position;
-        // A second look at a file does not count twice.
-        if ((how.part && !how.part.firstLine) || read.bytes > (this.#read.get(file)?.bytes ?? 0))
-          this.#read.set(file, read);
+        this.#count(file, read);
         const { firstTime, ambiguous } = block.dialect;
         if (ambiguous) warn('has dates that could be day first; they were read month first');
         if (firstTime !== undefined) this.cover(firstTime, firstTime);
@@ -157,7 +162,7 @@ export class Scan {
 
   /** Passes on a file's blocks from one at or before a line, which its index may know the place of. */
   blocksFrom(file: LogFile, line: number, visit: (block: Block) => unknown): Promise<void> {
-    return this.#scanOf(file).blocksFrom(line, visit);
+    return this.scanOf(file).blocksFrom(line, visit);
   }
 
   /** Visits a file's matching entries in order. Only what may hold one is read, and only what may be one is parsed. */
@@ -167,59 +172,37 @@ export class Scan {
     visit: (entry: LogEntry) => void,
     wanted: Wanted = {},
   ): Promise<void> {
-    const indexed = await this.#scanOf(file).entries(matcher, visit, wanted);
+    const indexed = await this.scanOf(file).entries(matcher, visit, wanted);
     if (indexed > 0) this.#indexed.set(file, Math.min(indexed, this.#indexed.get(file) ?? indexed));
   }
 
-  /** Visits the matching entries of every file. */
-  async matches(
-    matcher: Matcher,
-    visit: (entry: LogEntry, file: LogFile) => void,
-    wanted?: Wanted,
-  ): Promise<void> {
-    for (const file of this.files)
-      if (matcher.admits(file)) await this.entries(file, matcher, (entry) => visit(entry, file), wanted);
-  }
-
-  /** The account so far of one file. */
+  /** What this thread has to account for, having read a part of a file. */
   account(file: LogFile): Account {
-    const read = this.#read.get(file) ?? { bytes: 0, lines: 0, position: 0 };
     return {
-      read,
-      warnings: this.#allWarnings(),
+      warnings: [...this.#warnings],
+      zones: this.#assumed.get(file)?.zones ?? new Set(),
       skipped: [...this.#skipped],
-      last: this.#ends.get(file)?.time ?? Number.NaN,
+      last: this.#ends.get(file)?.time,
     };
   }
 
-  /** Adds another thread's account of a later part of a file. */
-  absorb(file: LogFile, { read, warnings, skipped, last }: Account): void {
-    const own = this.account(file).read;
-    this.#read.set(file, {
-      bytes: own.bytes + read.bytes,
-      lines: own.lines + read.lines,
-      position: own.position + read.position,
-    });
-    for (const warning of warnings) this.#warnings.add(warning);
-    for (const [label, reason] of skipped) this.#skipped.set(label, reason);
-    if (Number.isFinite(last)) this.#reach(file, Number.POSITIVE_INFINITY, last);
-  }
-
   /** Says what was scanned, skipped and left out, and when nothing was `found`, what there is instead. */
-  async coverage(matcher: Matcher, found: number): Promise<Coverage> {
-    if (this.#bomb && this.files.filter((file) => matcher.admits(file)).length === 1)
+  async coverage(matcher: Matcher, found: number, baseline?: Matcher): Promise<Coverage> {
+    if (this.#bomb && this.#files.filter((file) => matcher.admits(file)).length === 1)
       throw new ToolError(printable(this.#bomb));
+    // An answer of nothing ends an inquiry, so it is worth comparing all of each file with its index.
+    if (found === 0 && [...this.#unproven].filter((index) => !index.prove()).length > 0)
+      throw new StaleIndex();
     const { app, date } = matcher.filter;
     const { first, last } = this.span;
     const notes = [...this.#notes];
     const nothingRead = this.#read.size === 0 && !this.reachedCluster;
-    const failed = this.clusters.filter(({ name }) => this.#skipped.has(name));
+    const failed = [...this.#clusters].filter((name) => this.#skipped.has(name));
     if (nothingRead && failed.length > 0)
       throw new ToolError(
-        printable(failed.map(({ name }) => `${name} cannot be read: ${this.#skipped.get(name)}.`).join(' ')),
+        printable(failed.map((name) => `${name} cannot be read: ${this.#skipped.get(name)}.`).join(' ')),
       );
-    if (failed.length > 0)
-      notes.push(`${failed.map(({ name }) => name).join(', ')} failed, so entries are missing: see skipped.`);
+    if (failed.length > 0) notes.push(`${failed.join(', ')} failed, so entries are missing: see skipped.`);
     if (nothingRead) notes.push(await explainAbsence(this.settings, app, date));
     else if (found === 0)
       notes.push(
@@ -228,6 +211,11 @@ export class Scan {
           : 'Nothing matched. The logs read have no times.',
       );
     notes.push(...matcher.notes(new Excerpts(this.settings)));
+    const earlier = baseline?.gaps.leftOut;
+    if (earlier)
+      notes.push(
+        `Left out of the baseline, for lack of a level or a value to compare: ${formatCount(earlier, 'entry', 'entries')}.`,
+      );
     const warnings = this.#allWarnings();
     notes.push(...warnings.slice(0, MOST_NAMED));
     if (warnings.length > MOST_NAMED)
@@ -250,14 +238,33 @@ export class Scan {
     };
   }
 
-  #scanOf(file: LogFile): FileScan {
+  /** The reading of one file. */
+  scanOf(file: LogFile): FileScan {
     return new FileScan(file, {
-      indexDir: this.settings.indexDir,
       sizes: this.#indexSizes,
+      settings: this.settings,
+      zone: this.zone,
+      sharing: this.#sharing,
+      relyOn: (index) => this.#unproven.add(index),
+      absorb: (account, read, line) => this.#absorb(file, account, read, line),
       blocks: (visit, how, read) => this.blocks(file, visit, how, read),
       cover: (first, last) => this.cover(first, last),
       endsAt: (time) => this.#reach(file, Number.POSITIVE_INFINITY, time),
     });
+  }
+
+  /** Adds another thread's account of a part that ends before `line`. `read` has that part in it already. */
+  #absorb(file: LogFile, { warnings, zones, skipped, last }: Account, read: Consumed, line: number): void {
+    this.#count(file, read);
+    for (const warning of warnings) this.#warnings.add(warning);
+    for (const zone of zones) this.#assumed.get(file)?.zones.add(zone);
+    for (const [label, reason] of skipped) this.#skipped.set(label, reason);
+    this.#reach(file, line, last);
+  }
+
+  /** A second look at a file does not count twice. */
+  #count(file: LogFile, read: Consumed): void {
+    if (read.bytes > (this.#read.get(file)?.bytes ?? 0)) this.#read.set(file, read);
   }
 
   #reach(file: LogFile, line: number, time: number | undefined): void {
@@ -280,7 +287,7 @@ export class Scan {
   async #report(): Promise<void> {
     await this.#progress(
       this.#sum('position'),
-      this.files.reduce((sum, { size }) => sum + size, 0),
+      this.#files.reduce((sum, { size }) => sum + size, 0),
     );
     this.#reported = performance.now();
   }

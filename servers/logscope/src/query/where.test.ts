@@ -155,5 +155,8 @@ test.each([
 
 test('values that are left out of the percentiles are counted', async () => {
   using logs = logFolder(KINDS);
-  expect((await logs.count({ field: 'urt' })).note).toContain('urt is not one number: 2 entries');
+  expect(await logs.count({ field: 'urt' })).toMatchObject({
+    percentiles: { min: 2.5, max: 3 },
+    note: expect.stringContaining('urt is not one number: 1 entry'),
+  });
 });

@@ -4,6 +4,7 @@ import { at, logFolder, times } from '../fixtures/logs.ts';
 import { search } from '../jobs/search.ts';
 import { Matcher } from '../query/filter.ts';
 import { Scan } from '../query/scan.ts';
+import { openSources } from '../sources/open.ts';
 
 const KEYWORDS = ['disk full', 'Café', 'ДИСК', 'k', 'a/b', 'straße', 'pool', '"x"', 'é', 'ß', '/'];
 const word = fc.constantFrom(
@@ -50,9 +51,9 @@ async function entries(logs, keyword, fast) {
   const scan = new Scan(logs.job);
   const matcher = await Matcher.of({ keyword }, scan.zone, 0);
   if (!fast) Object.assign(matcher, { needles: [], rulesOut: () => false });
-  await scan.discover();
   const found = [];
-  await scan.matches(matcher, ({ line, text, time, level }) => found.push({ line, text, time, level }));
+  for (const source of await openSources(scan))
+    await source.each(matcher, ({ line, text, time, level }) => found.push({ line, text, time, level }));
   return found;
 }
 

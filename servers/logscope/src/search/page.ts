@@ -1,12 +1,12 @@
-import type { Part } from '../bytes/blocks.ts';
 import { countBreaks, detach } from '../bytes/text.ts';
-import type { LogEntry, Origin } from '../formats/model.ts';
-import type { Tally } from '../index/plan.ts';
+import type { LogEntry, Origin, Visit } from '../formats/model.ts';
+import type { Counter, Tally } from '../index/plan.ts';
 import type { Matcher } from '../query/filter.ts';
 import type { Scan } from '../query/scan.ts';
 import { Excerpts } from '../show/excerpt.ts';
 import { redactField } from '../show/redact.ts';
 import { ageKey, type LogFile } from '../sources/source.ts';
+import type { Share } from '../threads/task.ts';
 
 /** Files with no times come after all others. */
 export const NEVER = 9e15;
@@ -68,7 +68,7 @@ export interface Paging {
 }
 
 /** What a search of a part found. */
-export type Findings = Pick<Page, 'matches' | 'levels' | 'total' | 'latest'>;
+type Findings = Pick<Page, 'matches' | 'levels' | 'total' | 'latest'>;
 
 /** Below zero if `a` comes before `b` in the order from oldest to newest. */
 export function compare(a: Place, b: Place): number {
@@ -98,20 +98,25 @@ export class Page {
   remaining = 0;
   /** The latest time among the matches of the file being read. */
   latest: number = Number.NEGATIVE_INFINITY;
-  readonly #paging: Paging;
+  readonly paging: Paging;
   #worst: Place | undefined;
   #characters = 0;
 
   constructor(paging: Paging) {
-    this.#paging = paging;
+    this.paging = paging;
   }
 
-  /** Searches a file, or a part of one. */
-  async read(scan: Scan, matcher: Matcher, file: LogFile, part?: Part): Promise<void> {
+  /** What takes an index's counts of matches, unless their fields are wanted. */
+  get counter(): Counter | undefined {
+    return this.paging.fields ? undefined : { take: (tally, following) => this.#take(tally, following) };
+  }
+
+  /** Starts on a file, or a part of one, and gives what takes its matches. */
+  turnTo(file: LogFile, scan: Scan, matcher: Matcher): Visit {
     const age = ageKey(file);
     this.latest = Number.NEGATIVE_INFINITY;
     const keep = this.keeper(scan, matcher);
-    const visit = (entry: LogEntry): void => {
+    return (entry) => {
       const { time = entry.dialect.firstTime ?? NEVER, level = 'none', line, ordinal = 0 } = entry;
       this.latest = Math.max(this.latest, time);
       this.total += 1;
@@ -119,13 +124,27 @@ export class Page {
       if (keep({ time: this.latest, age, line: line + ordinal / MOST_ON_A_LINE, file, entry }, entry))
         this.remaining += 1;
     };
-    const take = (tally: Tally, following: number): boolean => this.#take(tally, following);
-    await scan.entries(file, matcher, visit, { part, counter: this.#paging.fields ? undefined : { take } });
+  }
+
+  /** How other threads can search parts of a file. A cursor's place is a line number, which a later part does not know. */
+  shareOf(file: LogFile): Share | undefined {
+    if (this.paging.after) return undefined;
+    return {
+      task: { kind: 'search', setup: this.paging },
+      absorb: (found: Findings, lines) => this.#absorb(file, found, lines),
+    };
+  }
+
+  /** What it found, for another thread. */
+  findings(): Findings {
+    this.trim();
+    const { matches, levels, total, latest } = this;
+    return { matches, levels, total, latest };
   }
 
   /** Gives a function that keeps a match if it may be on the page, and says whether it is past the cursor. */
   keeper(scan: Scan, matcher: Matcher): (match: Match, entry: LogEntry) => boolean {
-    const { after, direction, fields } = this.#paging;
+    const { after, direction, fields } = this.paging;
     const excerpts = new Excerpts(scan.settings, (text) => matcher.locate(text));
     const plain = new Excerpts({ ...scan.settings, redact: false });
     const shown = (name: string, value: string | undefined): string | null =>
@@ -159,7 +178,7 @@ export class Page {
   }
 
   /** Adds what was found in the next part of the file being read, which had `lines` lines before it. */
-  absorb(file: LogFile, found: Findings, lines: number): void {
+  #absorb(file: LogFile, found: Findings, lines: number): void {
     for (const { time, line, entry, ...rest } of found.matches)
       this.#offer({
         ...rest,
@@ -174,7 +193,7 @@ export class Page {
 
   /** Sorts the matches, and keeps a page of them. */
   trim(): void {
-    const { size, direction } = this.#paging;
+    const { size, direction } = this.paging;
     this.matches = this.matches.sort((a, b) => compare(a, b) * direction).slice(0, size);
     this.#worst = this.matches[size - 1];
     this.#characters = 0;
@@ -183,7 +202,7 @@ export class Page {
 
   /** Counts matches unseen, if none of them can be on the page. */
   #take({ total, levels, untimed, first, last, exact }: Tally, following: number): boolean {
-    const { after, direction, size } = this.#paging;
+    const { after, direction, size } = this.paging;
     if (untimed > 0) return false;
     if (!this.#worst && this.matches.length >= size) this.trim();
     const [earliest, latest] = [Math.max(this.latest, first), Math.max(this.latest, last)];
@@ -198,7 +217,7 @@ export class Page {
   }
 
   #wants(match: Place): boolean {
-    return !this.#worst || compare(match, this.#worst) * this.#paging.direction <= 0;
+    return !this.#worst || compare(match, this.#worst) * this.paging.direction <= 0;
   }
 
   #offer(match: Match): void {
@@ -208,7 +227,7 @@ export class Page {
     if (previous?.file !== match.file || match.line - previous.line > SLACK.lines) release(match);
     this.matches.push(match);
     this.#characters += match.entry.text.length;
-    if (this.matches.length >= this.#paging.size + SLACK.matches || this.#characters > SLACK.characters)
+    if (this.matches.length >= this.paging.size + SLACK.matches || this.#characters > SLACK.characters)
       this.trim();
   }
 }

@@ -31,10 +31,10 @@ test('a permission failure is named first, with its fix', async () => {
     'app/z.log': ['x'],
   });
   const scan = new Scan(logs.job);
-  await scan.discover();
+  const [file] = (await scan.discover()).files;
   // No file refuses root, so the refusal is raised where the read would raise it.
   const denied = Object.assign(new Error('denied'), { code: 'EACCES' });
-  await scan.blocks(scan.files[0], () => {
+  await scan.blocks(file, () => {
     throw denied;
   });
   const { skipped, note } = await scan.coverage(await Matcher.of({}, scan.zone, 0), 1);

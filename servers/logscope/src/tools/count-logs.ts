@@ -1,7 +1,18 @@
 import { printable, type Tool, tool } from '@askfirst/core';
 import * as z from 'zod';
+import { ORDERS } from '../counts/order.ts';
 import type { Readers } from '../reader/readers.ts';
-import { baseline, COVERAGE, describeTotal, FILTER, field, LONGEST, RESULT, withCoverage } from './shared.ts';
+import {
+  baseline,
+  COVERAGE,
+  describeTotal,
+  FILTER,
+  field,
+  JOIN,
+  LONGEST,
+  RESULT,
+  withCoverage,
+} from './shared.ts';
 
 const BAR = 30;
 const number = z.number();
@@ -18,10 +29,15 @@ const spread = z.object({
 const counted = { count: z.int(), errors: z.int().describe('At error or fatal') };
 const FOR_VIEWS = 'Only for a client that shows views';
 const byLevel = z.record(z.string(), z.int()).optional().describe(FOR_VIEWS);
-const bucket = z.object({ start: z.string(), ...counted, levels: byLevel });
-const figures = z.object({ ...counted, percentiles: spread.optional() });
+const shared = {
+  meeting: z.int().optional().describe('How many meet share'),
+  share: number.optional().describe('What part of the entries that is, from 0 to 1'),
+};
+const figures = z.object({ ...counted, ...shared, percentiles: spread.optional() });
+const bucket = figures.extend({ start: z.string(), levels: byLevel });
 const group = z.object({
   values: z.array(z.string().nullable()).describe('In the order of by; null where the field is missing'),
+  template: z.string().optional().describe('That of its pattern'),
   ...figures.shape,
   levels: byLevel,
   change: z.enum(['new', 'gone', 'failing', 'slower', 'faster', 'surged', 'dropped']).optional(),
@@ -38,24 +54,31 @@ const oneLine = (value: string): string => value.replaceAll('\n', ' ');
 
 function bars(histogram: z.infer<typeof bucket>[]): string[] {
   const most = Math.max(1, ...histogram.map(({ count }) => count));
-  return histogram.map(({ start, count, errors }) => {
+  return histogram.map(({ start, ...one }) => {
+    const { count } = one;
+    const more = detailsOf(one).join(', ');
     const bar = '█'.repeat(Math.ceil((count / most) * BAR)).padEnd(BAR);
-    return `${start} ${bar} ${count}${errors > 0 ? ` (${errors} at error or worse)` : ''}`;
+    return `${start} ${bar} ${count}${more && ` (${more})`}`;
   });
 }
 
-function describeFigures({ count, errors, percentiles: p }: z.infer<typeof figures>): string {
-  return [
-    count,
-    errors > 0 && `${errors} at error or worse`,
-    p && `p50 ${p.p50}, p95 ${p.p95}, p99 ${p.p99}, max ${p.max}`,
-  ]
-    .filter((part) => part !== false && part !== undefined)
-    .join(', ');
+function describeShare({ meeting, share = 0 }: Pick<z.infer<typeof figures>, 'meeting' | 'share'>): string {
+  return `${meeting} meeting share, ${Number((share * 100).toPrecision(3))}%`;
 }
 
+function detailsOf(one: z.infer<typeof figures>): string[] {
+  const { errors, share, percentiles: p } = one;
+  return [
+    ...(errors > 0 ? [`${errors} at error or worse`] : []),
+    ...(share === undefined ? [] : [describeShare(one)]),
+    ...(p ? [`p50 ${p.p50}, p95 ${p.p95}, p99 ${p.p99}, max ${p.max}`] : []),
+  ];
+}
+
+const describeFigures = (one: z.infer<typeof figures>): string => [one.count, ...detailsOf(one)].join(', ');
+
 function describeGroup(one: z.infer<typeof group>): string[] {
-  const { values, change, rate_ratio, p95_ratio, baseline, histogram = [] } = one;
+  const { values, template, change, rate_ratio, p95_ratio, baseline, histogram = [] } = one;
   const name = values.map((value) => (value === null ? '(none)' : oneLine(value))).join(' | ') || 'all';
   const moved = [
     change?.toUpperCase(),
@@ -64,6 +87,7 @@ function describeGroup(one: z.infer<typeof group>): string[] {
   ].filter(Boolean);
   return [
     `  ${name}: ${describeFigures(one)}${baseline ? ` (${[...moved, `was ${describeFigures(baseline)}`].join('; ')})` : ''}`,
+    ...(template ? [`    ${oneLine(template)}`] : []),
     ...histogram.map((part) => `    ${part.start} ${describeFigures(part)}`),
   ];
 }
@@ -91,8 +115,23 @@ export const countLogs = (readers: Readers): Tool =>
         .max(LONGEST.field)
         .optional()
         .describe('A field from list_logs, a named group of regex, or app or level'),
-      by: z.array(field).min(1).max(3).optional().describe('Fields to group by, such as ["route", "status"]'),
+      by: z
+        .array(field)
+        .min(1)
+        .max(3)
+        .optional()
+        .describe('Fields to group by, such as ["route", "status"]. Also pattern, statement (SQL) and file'),
+      share: z
+        .string()
+        .max(LONGEST.text)
+        .optional()
+        .describe('A condition as in where. Gives the share of each group and bucket that meets it'),
+      order: z
+        .enum(ORDERS)
+        .optional()
+        .describe('What groups are ranked by. Default: count, or with baseline, change'),
       baseline,
+      ...JOIN,
       top: z
         .int()
         .min(1)
@@ -104,6 +143,7 @@ export const countLogs = (readers: Readers): Tool =>
       {
         total: RESULT.total,
         levels: RESULT.levels,
+        ...shared,
         period: z.object({ since: RESULT.time, until: RESULT.time }).optional().describe(FOR_VIEWS),
         interval: z.string().describe('The width of a bucket'),
         interval_given: z.boolean().optional().describe('Whether interval was asked for beside field or by'),
@@ -117,10 +157,7 @@ export const countLogs = (readers: Readers): Tool =>
           .describe("Of the field's numbers. Values written with a unit of time are in ms"),
         unit: z.string().optional().describe('That of all percentiles, where it is known'),
         by: z.array(z.string()).optional().describe('As given'),
-        groups: z
-          .array(group)
-          .optional()
-          .describe('The largest first, or with baseline, those that moved most'),
+        groups: z.array(group).optional().describe('By order, the greatest first'),
         baseline: RESULT.baseline,
         ...COVERAGE,
       },
@@ -138,6 +175,7 @@ export const countLogs = (readers: Readers): Tool =>
         return withCoverage(
           [
             `Counted ${describeTotal(total, levels)}${overTime ? `, by ${interval}` : ''}${against}.`,
+            ...(result.share === undefined ? [] : [`Of all: ${describeShare(result)}.`]),
             ...(overTime ? bars(histogram) : []),
             ...(top.length > 0 ? ['', 'Top values:', ...top] : []),
             ...(numbers.length > 0 ? ['', `Numbers${unit ? ` in ${unit}` : ''}: ${numbers.join(', ')}`] : []),

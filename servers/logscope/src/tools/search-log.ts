@@ -1,7 +1,17 @@
 import { printable, type Tool, tool } from '@askfirst/core';
 import * as z from 'zod';
 import type { Readers } from '../reader/readers.ts';
-import { COVERAGE, cursor, describeTotal, FILTER, field, indent, RESULT, withCoverage } from './shared.ts';
+import {
+  COVERAGE,
+  cursor,
+  describeTotal,
+  FILTER,
+  field,
+  indent,
+  JOIN,
+  RESULT,
+  withCoverage,
+} from './shared.ts';
 
 const hit = z.object({
   app: z.string(),
@@ -73,6 +83,7 @@ export const searchLog = (readers: Readers): Tool =>
         .max(20)
         .optional()
         .describe('Return these fields of each hit in place of its text'),
+      ...JOIN,
     })
     .output(
       {

@@ -65,6 +65,22 @@ export const FILTER = {
   pattern: z.string().max(LONGEST.id).optional().describe('An id from summarize_logs'),
 };
 
+/** The arguments by which entries get fields from other entries. */
+export const JOIN = {
+  join: z
+    .string()
+    .max(2 * LONGEST.field)
+    .optional()
+    .describe(
+      'An id field, such as "request_id", or "request_id=req.id" where other apps name it otherwise. Fields that an entry lacks come from entries with the same id',
+    ),
+  join_app: z
+    .string()
+    .max(LONGEST.name)
+    .optional()
+    .describe('The app, or glob, that join looks in. Default: all'),
+};
+
 /** The fields by which every reply says what it left out. */
 export const COVERAGE = {
   scanned: z

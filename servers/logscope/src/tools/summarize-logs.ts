@@ -1,5 +1,6 @@
 import { formatCount, printableLines, type Tool, tool } from '@askfirst/core';
 import * as z from 'zod';
+import { LEAD_KINDS } from '../incident/leads.ts';
 import type { Readers } from '../reader/readers.ts';
 import { baseline, COVERAGE, cursor, describeTotal, FILTER, indent, RESULT, withCoverage } from './shared.ts';
 
@@ -20,8 +21,23 @@ const pattern = z.object({
   baseline_count: z.int().optional(),
 });
 
+const lead = z.object({
+  kind: z.enum(LEAD_KINDS),
+  text: z.string(),
+  app: z.string().optional(),
+  pattern: z.string().optional(),
+  time: RESULT.time.optional(),
+  file: z.string().optional(),
+  line: z.int().optional(),
+});
+
 const SUMMARY = {
   total: RESULT.total,
+  onset: RESULT.time.optional().describe('With baseline: when the trouble began'),
+  leads: z
+    .array(lead)
+    .optional()
+    .describe('What may have caused it. These are correlations, and shares are from samples'),
   pattern_count: z.int().describe('Patterns on all pages'),
   patterns: z.array(pattern).describe('Most notable first'),
   baseline: RESULT.baseline,
@@ -47,13 +63,22 @@ function headline({
   return [`${count}×`, was, change?.toUpperCase(), level, app, span].filter(Boolean).join(' ');
 }
 
+function describeLeads({ onset, leads = [] }: Summary): string[] {
+  if (!onset) return [];
+  const lines = leads.map(({ text, app, file, line, pattern }, index) => {
+    const place = [file ? `${app}/${file}:${line}` : app, pattern].filter(Boolean).join(' ');
+    return `${index + 1}. ${text}${place && ` [${place}]`}`;
+  });
+  return [`The trouble began at ${onset}. Leads:`, ...lines, '', 'Patterns:'];
+}
+
 /** `summarize_logs`: entries grouped into patterns. */
 export const summarizeLogs = (readers: Readers): Tool =>
   tool('summarize_logs')
     .title('Summarize logs')
     .describe(
       'Start here in an incident. Groups entries into patterns with counts, worst level first, so one fatal line is not buried. ' +
-        "With baseline it marks what is new, surged or gone. Pass a pattern's id to search_log for its entries.",
+        "With baseline it finds when the trouble began, and leads with what changed just before and what sets the failures apart. Pass a pattern's id to search_log for its entries.",
     )
     .readOnly()
     .idempotent()
@@ -82,17 +107,23 @@ export const summarizeLogs = (readers: Readers): Tool =>
         (one) => `${one.id} ${headline(one)}\n${indent(`${one.template}\ne.g. ${one.example}`)}`,
       );
       const opening = `${describeTotal(total)} in ${formatCount(pattern_count, 'pattern')}${against}.`;
-      return withCoverage([opening, ...lines, ...(explanation ? ['', explanation] : [])], result);
+      return withCoverage(
+        [opening, ...describeLeads(result), ...lines, ...(explanation ? ['', explanation] : [])],
+        result,
+      );
     })
     .run(async ({ explain, ...request }, ctx) => {
       if (!explain) return readers.run('summarize', request, ctx);
       const summary = await ctx.once('summary', () => readers.run('summarize', request, ctx));
       if (summary.patterns.length === 0) return summary;
       const brief = summary.patterns.slice(0, 8).map((one) => `${headline(one)}: ${one.template}`);
-      const answer = await ctx.sample(`Log patterns, worst first:\n${brief.join('\n')}`, {
-        system: EXPLAIN,
-        maxTokens: 200,
-      });
+      const answer = await ctx.sample(
+        [...describeLeads(summary), 'Log patterns, worst first:', ...brief].join('\n'),
+        {
+          system: EXPLAIN,
+          maxTokens: 200,
+        },
+      );
       if (answer.action === 'accept')
         return { ...summary, explanation: printableLines(answer.value.trim().slice(0, 1200)) };
       return {

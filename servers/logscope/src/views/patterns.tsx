@@ -96,6 +96,19 @@ export const Patterns: FC<{ summary: Summary; args: Filter }> = ({ summary, args
       <p role="status">
         {`${formatCount(summary.total, 'entry', 'entries')} in ${formatCount(summary.pattern_count, 'pattern')}.`}
       </p>
+      {summary.onset && <p>{`The trouble began at ${summary.onset}. Leads:`}</p>}
+      {summary.leads && (
+        <ol>
+          {summary.leads.map(({ text, app, file, line }) => (
+            <li class="text">
+              <Text of={text} />{' '}
+              <span class="faint">
+                <Text of={file ? `${app}/${file}:${line}` : (app ?? '')} />
+              </span>
+            </li>
+          ))}
+        </ol>
+      )}
       {summary.explanation && (
         <p class="text">
           <Text of={summary.explanation} lines />

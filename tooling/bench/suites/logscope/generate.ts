@@ -4,6 +4,9 @@ import { dirname } from 'node:path';
 /** A word on one line in a hundred, and one on about one line in a million. */
 export const WORDS = { common: 'timeout', rare: 'quarantined' } as const;
 
+/** Text, JSON lines, and text as Docker's `json-file` driver and a CRI runtime wrap it. */
+export type Format = 'text' | 'json' | 'docker' | 'cri';
+
 const LINES_PER_PIECE = 50_000;
 const RARE_EVERY = 20;
 
@@ -37,19 +40,26 @@ function messageOf(
 }
 
 /**
- * Writes a seeded application log of about `bytes`, as text or JSON lines. A piece repeats, a day later
+ * Writes a seeded application log of about `bytes`, in one of the formats. A piece repeats, a day later
  * each time. Gives the time of its last entry.
  */
-export function generate(path: string, bytes: number, format: 'text' | 'json'): number {
+export function generate(path: string, bytes: number, format: Format): number {
   let seed = 1;
   const random = (below: number): number => {
     seed = (Math.imul(seed, 1_664_525) + 1_013_904_223) >>> 0;
     return Math.floor((seed / 2 ** 32) * below);
   };
-  const line = (time: string, level: string, logger: string, msg: string): string =>
-    format === 'json'
-      ? `${JSON.stringify({ time, level, logger, msg })}\n`
-      : `${time} ${level} [worker-${random(16)}] shop.${logger}: ${msg}\n`;
+  const line = (time: string, level: string, logger: string, msg: string): string => {
+    if (format === 'json') return `${JSON.stringify({ time, level, logger, msg })}\n`;
+    const log = `${time} ${level} [worker-${random(16)}] shop.${logger}: ${msg}\n`;
+    if (format === 'text') return log;
+    // Runtimes write nanoseconds, without the zeros at their end.
+    const nanos = `${time.slice(0, -1)}${String(random(1e6)).padStart(6, '0')}`.replace(/\.?0*$/, 'Z');
+    const stream = level === 'WARN' ? 'stderr' : 'stdout';
+    return format === 'cri'
+      ? `${nanos} ${stream} F ${log}`
+      : `${JSON.stringify({ log, stream, time: nanos })}\n`;
+  };
   const piece = Array.from({ length: LINES_PER_PIECE }, (_, index) =>
     line(new Date(Date.UTC(2020, 0, 1) + index * 1500).toISOString(), ...messageOf(index, random)),
   ).join('');
@@ -58,7 +68,11 @@ export function generate(path: string, bytes: number, format: 'text' | 'json'): 
   let day = 0;
   for (let written = 0; written < bytes; day += 1) {
     const date = new Date(Date.UTC(2020, 0, 1 + day)).toISOString().slice(0, 10);
-    written += writeSync(file, piece.replaceAll('2020-01-01T', `${date}T`));
+    // Each day's request ids are its own.
+    written += writeSync(
+      file,
+      piece.replaceAll('2020-01-01T', `${date}T`).replaceAll('request=', `request=${day.toString(16)}`),
+    );
     if (day % RARE_EVERY === 0)
       written += writeSync(file, line(`${date}T23:00:00.000Z`, 'ERROR', 'Disk', 'volume Quarantined'));
     if (day % RARE_EVERY === 1)

@@ -1,13 +1,15 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, rmSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { temporaryFolder } from '@askfirst/core/testing';
-import { timed, verdict } from '../../src/measure.ts';
+import { verdict } from '../../src/measure.ts';
 import { peakMemory } from '../../src/peak-memory.ts';
 import { overStdio, type Served } from '../../src/wire.ts';
 import { measureAccuracy } from './accuracy.ts';
+import { measureCauses } from './causes.ts';
 import { generate, WORDS } from './generate.ts';
-import { call, measureSpeed } from './speed.ts';
+import { measureParsing } from './parsing.ts';
+import { call, measureFirstSince, measureSpeed } from './speed.ts';
 
 const ROOT = join(import.meta.dir, '../../../..');
 const MAIN = join(ROOT, 'servers/logscope/src/main.ts');
@@ -15,7 +17,10 @@ const { values: flags } = parseArgs({
   options: {
     gib: { type: 'string', default: '1' },
     loghub: { type: 'string', default: process.env.LOGHUB_DIR ?? join(ROOT, '../shared/logs/loghub') },
-    only: { type: 'string', default: 'search,summarize,memory,accuracy' },
+    only: { type: 'string', default: 'search,containers,summarize,memory,accuracy,causes' },
+    beside: { type: 'string' },
+    seed: { type: 'string', default: '1000' },
+    incidents: { type: 'string', default: '200' },
   },
 });
 const wanted = (part: string): boolean => flags.only.split(',').includes(part);
@@ -28,29 +33,36 @@ const AWKWARD = {
 
 async function measureScans(): Promise<void> {
   using folder = temporaryFolder();
-  const [text, json] = [join(folder.path, 'text/app.log'), join(folder.path, 'json/app.log')];
+  const text = join(folder.path, 'text/app.log');
   using state = temporaryFolder();
   const end = generate(text, Number(flags.gib) * 2 ** 30, 'text');
-  const start = (): Promise<Served> =>
+  const start = (file = MAIN): Promise<Served> =>
     overStdio({
-      file: MAIN,
+      file,
       home: state.path,
       args: ['--dir', folder.path],
       env: { XDG_STATE_HOME: state.path },
     });
   await using server = await start();
+  const indexDir = join(state.path, 'askfirst/logscope/index');
   if (wanted('search')) {
-    const indexDir = join(state.path, 'askfirst/logscope/index');
     await measureSpeed({ server, path: text, end, indexDir, start });
     const bytes = readdirSync(indexDir).reduce((sum, name) => sum + statSync(join(indexDir, name)).size, 0);
     verdict('the index', (100 * bytes) / statSync(text).size, 'at most', 1, '% of the log');
   }
+  for (const format of wanted('containers') ? (['docker', 'cri'] as const) : []) {
+    const path = join(folder.path, format, 'app.log');
+    await measureFirstSince(
+      { server, path, end: generate(path, Number(flags.gib) * 2 ** 30, format), indexDir, start },
+      format,
+    );
+    rmSync(path);
+  }
   if (wanted('summarize')) {
-    generate(json, 2 ** 28, 'json');
-    for (const [app, path] of Object.entries({ text, json })) {
-      const elapsed = await timed(() => call(server, 'summarize_logs', { app }));
-      verdict(`summarize_logs on ${app}`, statSync(path).size / 1000 / elapsed, 'at least', 50, ' MB/s');
-    }
+    await using earlier = flags.beside
+      ? await start(join(resolve(flags.beside), 'servers/logscope/src/main.ts'))
+      : undefined;
+    await measureParsing(server, folder.path, earlier);
   }
   if (!wanted('memory')) return;
   const calls = {
@@ -63,6 +75,22 @@ async function measureScans(): Promise<void> {
   for (const [tool, args] of Object.entries(calls))
     verdict(
       `memory of ${tool} at ${flags.gib} GiB`,
+      await peakMemory(server.process.pid, () => call(server, tool, args)),
+      'at most',
+      250,
+      ' MB',
+    );
+  const further = {
+    'a summary with a baseline': [
+      'summarize_logs',
+      { since: new Date(end - 864e6).toISOString(), baseline: '100d' },
+    ],
+    'percentiles by a unique id': ['count_logs', { by: ['request'], field: 'duration' }],
+    'a join': ['count_logs', { level: 'warn', by: ['status'], join: 'request' }],
+  } as const;
+  for (const [what, [tool, args]] of Object.entries(further))
+    verdict(
+      `memory of ${what}`,
       await peakMemory(server.process.pid, () => call(server, tool, args)),
       'at most',
       250,
@@ -85,5 +113,6 @@ async function measureScans(): Promise<void> {
   }
 }
 
-if (['search', 'summarize', 'memory'].some(wanted)) await measureScans();
+if (['search', 'containers', 'summarize', 'memory'].some(wanted)) await measureScans();
 if (wanted('accuracy')) await measureAccuracy(MAIN, resolve(flags.loghub));
+if (wanted('causes')) await measureCauses(MAIN, Number(flags.seed), Number(flags.incidents));

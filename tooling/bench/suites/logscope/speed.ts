@@ -36,25 +36,43 @@ async function ripgrep(path: string, word: string): Promise<{ elapsed: number; l
   return { elapsed, lines: (await Bun.file(output).text()).split('\n').length - 1 };
 }
 
-/** Measures each kind of call against a search by ripgrep. */
-export async function measureSpeed({ server, path, end, indexDir, start }: Setting): Promise<void> {
-  const compare = async (
-    what: string,
-    target: number,
-    ours: () => Promise<number>,
-    word: string = WORDS.rare,
-  ): Promise<void> => {
-    const times = await interleaved(ROUNDS, {
-      ours,
-      theirs: async () => (await ripgrep(path, word)).elapsed,
+/** Times some work in turns with a search of the log by ripgrep. */
+async function beside(
+  path: string,
+  what: string,
+  target: number,
+  ours: () => Promise<number>,
+  word: string = WORDS.rare,
+): Promise<void> {
+  const times = await interleaved(ROUNDS, { ours, theirs: async () => (await ripgrep(path, word)).elapsed });
+  verdict(
+    `${what}, ${times.ours.toFixed(0)} ms beside ripgrep's ${times.theirs.toFixed(0)} ms`,
+    times.ours / times.theirs,
+    'at most',
+    target,
+  );
+}
+
+/** Measures the first question by time on an app's log, which has no index yet. */
+export async function measureFirstSince(
+  { server, path, end, indexDir }: Setting,
+  app: string,
+): Promise<void> {
+  const since = new Date(end - 15 * MINUTE).toISOString();
+  await beside(path, `the last 15 minutes of ${app}, first time`, 2, () => {
+    rmSync(indexDir, { recursive: true, force: true });
+    return timed(async () => {
+      const total = await call(server, 'summarize_logs', { app, since });
+      if (total < 601 || total > 602)
+        throw new Error(`logscope found ${total} entries in the last 15 minutes of ${app}.`);
     });
-    verdict(
-      `${what}, ${times.ours.toFixed(0)} ms beside ripgrep's ${times.theirs.toFixed(0)} ms`,
-      times.ours / times.theirs,
-      'at most',
-      target,
-    );
-  };
+  });
+}
+
+/** Measures each kind of call against a search by ripgrep. */
+export async function measureSpeed(setting: Setting): Promise<void> {
+  const { server, path, end, start } = setting;
+  const compare = beside.bind(undefined, path);
   const timing = (tool: string, args: Record<string, unknown>): Promise<number> =>
     timed(() => call(server, tool, args));
   const check = async (args: Record<string, unknown>, word: string): Promise<void> => {
@@ -77,10 +95,7 @@ export async function measureSpeed({ server, path, end, indexDir, start }: Setti
   await check(regex, 'segfault');
   await compare('a regex with a required word', 2, () => timing('search_log', regex));
 
-  await compare('the last 15 minutes, first time', 5, () => {
-    rmSync(indexDir, { recursive: true, force: true });
-    return timing('summarize_logs', recent);
-  });
+  await measureFirstSince(setting, 'text');
   for (const tool of ['search_log', 'summarize_logs', 'count_logs', 'read_log', 'list_logs'])
     await compare(`the same again with ${tool}`, 0.3, () => timing(tool, recent));
   let days = 0;

@@ -1,22 +1,24 @@
-import type { Counts } from '../counts/counts.ts';
-import type { Matcher } from '../query/filter.ts';
+import type { Counts } from '../../counts/counts.ts';
+import type { GroupTable } from '../../counts/groups.ts';
+import type { Matcher } from '../../query/filter.ts';
+import { doubtful, translate } from './conditions.ts';
 import { noteDifferences } from './differences.ts';
 import { eachFetched } from './documents.ts';
 import { levelOf } from './levels.ts';
 import { type MappedField, textOfKey } from './mapping.ts';
+import { all, any, exists, not, type OpenIndex, type Query } from './open-index.ts';
 import { estimates, levelTerms, type Row, rowsOf, type Sources, standIns, termsOf } from './rows.ts';
-import { select } from './selection.ts';
-import { all, any, type ClusterSource, exists, not, type Query } from './source.ts';
+import { addGap, select } from './selection.ts';
 
 const COMMONEST = 100;
 
 /** Counts one period of one cluster by aggregations. */
 class Aggregation {
-  readonly #source: ClusterSource;
+  readonly #source: OpenIndex;
   readonly #query: Query;
   readonly #counts: Counts;
 
-  constructor(source: ClusterSource, query: Query, counts: Counts) {
+  constructor(source: OpenIndex, query: Query, counts: Counts) {
     this.#source = source;
     this.#query = query;
     this.#counts = counts;
@@ -56,11 +58,13 @@ class Aggregation {
         counts.numbers.add(counts.numberIn(String(number)) ?? number, times);
   }
 
-  /** `by` has a field of the index, or `level` or `app`. */
+  /** `by` has a field of the index, or `level` or `app`. `meets` says whether these documents meet the count's `share`. */
   async groups(
+    table: GroupTable,
     by: readonly (MappedField | string)[],
     field: MappedField | undefined,
     period: 0 | 1,
+    meets: boolean,
   ): Promise<void> {
     const [source, counts] = [this.#source, this.#counts];
     const width = period === 0 ? counts.groupWidth : undefined;
@@ -90,7 +94,12 @@ class Aggregation {
       const add = (number: number | undefined, times: number): void => {
         const time = key.time == null ? undefined : Number(key.time);
         if (times > 0)
-          counts.groups?.add(values, period, { time, level: level ?? 'none', number, times }, width);
+          table.add(
+            counts.canonical(values),
+            period,
+            { time, level: level ?? 'none', number, meets, times },
+            width,
+          );
       };
       for (const [number, times] of standIns(row)) add(number, times);
       add(
@@ -139,7 +148,7 @@ class Aggregation {
 
 /** Adds a cluster's matches to a count: by aggregations, or from fetched documents where those cannot do it. */
 export async function countCluster(
-  source: ClusterSource,
+  source: OpenIndex,
   matcher: Matcher,
   counts: Counts,
   period: 0 | 1,
@@ -148,7 +157,8 @@ export async function countCluster(
   const { query, local } = selection;
   const { field: measured, by = [] } = counts.question;
   const resolve = async (name: string): Promise<MappedField | string> => {
-    const field = name === 'level' ? undefined : source.mapping.fields.get(name);
+    // A statement is counted without its values, which the cluster cannot take out.
+    const field = name === 'level' || name === 'statement' ? undefined : source.mapping.fields.get(name);
     if (
       field
         ? field.kind === 'date' || !(await source.hasWholeValues(field, query))
@@ -160,10 +170,12 @@ export async function countCluster(
   };
   const grouped = await Promise.all(by.map(resolve));
   const field = measured ? await resolve(measured) : undefined;
-  if (local.length > 0)
-    return eachFetched(source, matcher, selection, ({ entry, file }) =>
-      counts.add(entry, file, matcher.fields, period),
-    );
+  const share = counts.share && (await translate(source, counts.share, query));
+  if (counts.share && !share) local.push('share');
+  if (local.length > 0) {
+    const add = counts.adder(matcher, period);
+    return eachFetched(source, matcher, selection, ({ entry, file }) => add(entry, file));
+  }
 
   for (const one of new Set([...grouped, field]))
     if (typeof one === 'object') await noteDifferences(source, one, query);
@@ -181,5 +193,17 @@ export async function countCluster(
           counts.addValue(field === 'app' ? source.name : level === 'none' ? undefined : level, times);
       }
   }
-  if (counts.groups) await aggregation.groups(grouped, mapped, period);
+  for (const [name, lacking] of share ? doubtful(share) : []) {
+    matcher.fields.account.missing.delete(name);
+    await addGap(source, matcher, `share:${name}`, all(query, lacking));
+  }
+  for (const meets of share ? [true, false] : [false]) {
+    const part = new Aggregation(
+      source,
+      share ? all(query, meets ? share.holds : not(share.holds)) : query,
+      counts,
+    );
+    if (counts.groups) await part.groups(counts.groups, grouped, mapped, period, meets);
+    if (counts.whole) await part.groups(counts.whole, [], mapped, period, meets);
+  }
 }

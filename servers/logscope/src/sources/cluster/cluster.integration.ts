@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { spawn } from '@askfirst/core/testing';
-import { at, logFolder, MAIN, times } from '../fixtures/logs.ts';
-import { startOpenSearch } from '../fixtures/opensearch.ts';
+import { at, logFolder, MAIN, times } from '../../fixtures/logs.ts';
+import { startOpenSearch } from '../../fixtures/opensearch.ts';
 
 const MESSAGES = [
   'order 7 placed',
@@ -15,7 +15,8 @@ const DOCUMENTS = times(600, (index) => ({
   ...(index % 50 !== 49 && { level: index % 10 === 1 ? 'ERROR' : index % 7 === 0 ? 'Warning' : 'info' }),
   message: MESSAGES[index % 5],
   path: `/${['orders', 'pay', 'mail'][index % 3]}/${index % 4}`,
-  status: index % 10 === 1 ? 502 : 200,
+  status: index % 40 === 7 ? null : index % 10 === 1 || index % 45 === 0 ? 502 : 200,
+  trace: `t${index % 300}`,
   request_time: ((index % 97) * 10 + 3) / 1000,
   client: `192.0.2.${100 + (index % 5)}`,
   wait: `${index % 9}s`,
@@ -46,7 +47,11 @@ beforeAll(async () => {
     { took: 0, tags: ['a', 'b'], user: null, query: '' },
     { took: 0.5, user: 'ada', query: 'a' },
   ]);
-  const clusters = ['odd', 'shop', 'ties', 'big', 'absent'].map((name) => ({
+  await cluster.load(
+    'owners',
+    times(300, (index) => ({ time: at(index), trace: `t${index}`, owner: `o${index % 7}` })),
+  );
+  const clusters = ['odd', 'shop', 'ties', 'big', 'absent', 'owners'].map((name) => ({
     name,
     url: cluster.url,
     index: name,
@@ -95,13 +100,17 @@ test.each([
     'client=192.0.2.10?',
     'route=/pay/*',
     'status~50',
+    'status!=200',
+    'not status=200 and user.name=ada',
+    'status=null',
+    'level=error',
   ].map((condition) => ({ where: [condition] })),
 ])('a search for %j gives what the same entries in a file give', async (filter) => {
   const [remote, local] = await both('search', { ...filter, limit: 8 }, ({ total, levels, hits, note }) => ({
     total,
     levels,
     hits: hits.map(({ text, time, level }) => ({ text, time, level })),
-    leftOut: note?.match(/Left out[^.]*/g) ?? null,
+    leftOut: note?.match(/(?:Left out|Kept).*?: \d+ entr|«.*?»/g) ?? null,
   }));
   expect(remote).toEqual(local);
   expect(remote.total).toBeGreaterThan(0);
@@ -114,9 +123,17 @@ test.each([
   { field: 'wait', by: ['level'] },
   { by: ['path', 'user.name', 'status'], field: 'request_time', interval: '5m' },
   { by: ['route'], level: 'error' },
+  { by: ['path'], share: 'status>=500', order: 'share', interval: '5m' },
+  { by: ['client'], field: 'request_time', order: 'p95' },
+  { field: 'request_time', interval: '2m' },
+  { by: ['pattern'] },
+  { by: ['owner'], where: ['status=502'], join: 'trace', join_app: 'owners' },
   { by: ['path'], field: 'request_time', since: at(400), baseline: '5m' },
 ])('the count %j is that of the file', async (request) => {
-  const [remote, local] = await both('count', request, ({ scanned: _scanned, ...rest }) => rest);
+  const [remote, local] = await both('count', request, ({ scanned: _scanned, note, ...rest }) => ({
+    ...rest,
+    note: note?.replace(/One is .*?»/g, ''),
+  }));
   expect(remote).toEqual(local);
 });
 
@@ -128,9 +145,40 @@ test('patterns are those of the file, and an id selects the same entries', async
   expect((await logs.search({ app: 'shop', pattern: remote[0].id })).total).toBe(remote[0].count);
 });
 
-test.each(['oldest', 'newest'])(
-  'pages from the %s hold each hit once, merged with a file, through ties and a merge',
-  async (order) => {
+/** The cluster as Elasticsearch is with `index.disable_sequence_numbers`, which refuses any use of `_seq_no`. */
+function withoutSequenceNumbers() {
+  return Bun.serve({
+    hostname: '127.0.0.1',
+    port: 0,
+    async fetch(request) {
+      const [{ pathname, search }, body] = [new URL(request.url), (await request.text()) || undefined];
+      if (body?.includes('_seq_no'))
+        return Response.json({ error: 'sequence numbers are disabled' }, { status: 400 });
+      const reply = await fetch(cluster.url + pathname + search, {
+        method: request.method,
+        headers: { 'content-type': 'application/json' },
+        body,
+      });
+      return Response.json(await reply.json(), { status: reply.status });
+    },
+  });
+}
+
+const onIndex = (index, url = cluster.url) => logFolder({}, { clusters: [{ name: 'app', url, index }] });
+
+test.each([
+  ['oldest', true],
+  ['newest', true],
+  ['oldest', false],
+  ['newest', false],
+])(
+  'pages from the %s hold each hit once, merged with a file, through ties and a merge (sequence numbers: %p)',
+  async (order, sequenced) => {
+    using proxy = withoutSequenceNumbers();
+    using logs = logFolder(
+      { 'tiny/a.log': [`${at(0)} tie a`, `${at(1)} tie b`] },
+      { clusters: [{ name: 'ties', url: sequenced ? cluster.url : proxy.url.origin, index: 'ties' }] },
+    );
     const seen = [];
     let cursor: string | undefined;
     do {
@@ -228,6 +276,95 @@ test('values that the cluster indexes otherwise than they were written are named
     field: 'took',
   });
   expect(total).toBe(2);
-  for (const said of ['took is mapped as an integer', 'tags holds lists', 'user is null'])
-    expect(note).toContain(said);
+  for (const said of ['took is mapped as an integer', 'tags holds lists']) expect(note).toContain(said);
+});
+
+const FILLER = times(10_500, (index) => ({ time: at(100 + index / 100), msg: 'tick' }));
+const only = (name, field) => ({ properties: { [name]: field } });
+
+// Each find is older than the documents that would be fetched and searched here, so the cluster itself must make it.
+test.each([
+  [
+    'flat_object',
+    only('labels', { type: 'flat_object' }),
+    { labels: { team: { name: 'Teapot makers' } } },
+    'teapot',
+  ],
+  ['nested', only('items', { type: 'nested' }), { items: [{ name: 'a' }, { name: 'red Teapot' }] }, 'teapot'],
+  ['match_only_text', only('note', { type: 'match_only_text' }), { note: '数据库连接超时了' }, '连接超时'],
+])('a keyword is found in a %s field', async (name, mappings, fields, keyword) => {
+  await cluster.load(name, [{ time: at(0), msg: 'a', ...fields }, ...FILLER], { mappings });
+  using own = onIndex(name);
+  expect((await own.search({ keyword })).hits).toMatchObject([{ time: at(0) }]);
+});
+
+test('a keyword and a condition find a field whose type differs between indexes, or that one does not map', async () => {
+  await cluster.load('mixed-1', [{ time: at(0), msg: 'a', code: 'teapot' }, ...FILLER]);
+  await cluster.load('mixed-2', [{ time: at(1), msg: 'b', code: 418 }]);
+  await cluster.load('mixed-3', [{ msg: 'c', code: { name: 'kettle' } }]);
+  using own = onIndex('mixed-*');
+  for (const keyword of ['teapot', '418', 'kettle'])
+    expect(await own.search({ keyword })).toMatchObject({
+      total: 1,
+      note: expect.not.stringContaining('failed'),
+    });
+  expect((await own.search({ where: ['code=418'], until: at(5) })).total).toBe(1);
+
+  await cluster.load('strict-1', [{ time: at(0), msg: 'a', user: 'ada' }]);
+  await cluster.load('strict-2', [{ time: at(1), msg: 'b', user: 'ada', note: 'teapot' }], {
+    mappings: { dynamic: false, properties: { time: { type: 'date' } } },
+  });
+  using strict = onIndex('strict-*');
+  for (const [filter, total] of [
+    [{ keyword: 'ada' }, 2],
+    [{ keyword: 'teapot' }, 1],
+    [{ exclude: 'teapot' }, 1],
+    [{ where: ['user=ada'] }, 2],
+  ])
+    expect((await strict.count(filter)).total).toBe(total);
+});
+
+test('an index without the time field is sorted last, and a period says that it left its entries out', async () => {
+  await cluster.load('clock-1', [{ time: at(0), msg: 'a' }]);
+  await cluster.load('clock-2', [{ msg: 'b' }]);
+  using own = onIndex('clock-*');
+  expect(await own.search()).toMatchObject({ hits: [{ time: at(0) }, { time: null }] });
+  expect((await own.search({ since: at(0) })).note).toMatch(
+    /^Left out for having no time: 1 entry. One is app\/clock-2/,
+  );
+});
+
+test('a remote cluster that was skipped is named', async () => {
+  using gone = Bun.listen({
+    hostname: '127.0.0.1',
+    port: 0,
+    socket: { open: (socket) => void socket.end(), data() {} },
+  });
+  const remote = (seeds, skip) => ({
+    persistent: { 'cluster.remote.east.seeds': seeds, 'cluster.remote.east.skip_unavailable': skip },
+  });
+  await cluster.send('PUT', '_cluster/settings', remote([`127.0.0.1:${gone.port}`], true));
+  using own = onIndex('shop,east:shop');
+  expect(await own.count()).toMatchObject({
+    total: 600,
+    note: expect.stringContaining('1 of 2 clusters did not answer'),
+  });
+  await cluster.send('PUT', '_cluster/settings', remote(null, null));
+});
+
+test('the one line that tells of a changed setting is a lead, among more entries than are fetched', async () => {
+  const load = (second, max) => ({ time: at(second), level: 'info', msg: 'settings loaded', pool: { max } });
+  await cluster.load('incident', [
+    ...times(40_000, (index) => ({
+      time: at(index / 20),
+      ...(index > 30_000 && index % 3 === 0
+        ? { level: 'error', msg: 'no connection' }
+        : { level: 'info', msg: 'request served' }),
+    })),
+    load(100, 50),
+    load(1470, 5),
+  ]);
+  using own = onIndex('incident');
+  const { leads } = await own.summarize({ since: at(1200), baseline: '20m' });
+  expect(leads[0].text).toContain('pool.max 50 → 5');
 });

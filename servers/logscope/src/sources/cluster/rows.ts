@@ -1,5 +1,5 @@
 import type { MappedField, Mapping } from './mapping.ts';
-import type { Aggregate, ClusterSource, Query } from './source.ts';
+import type { Aggregate, OpenIndex, Query } from './open-index.ts';
 
 /** The cluster counts each combination of values. This many are fetched at once, and at most. */
 const ROWS = { page: 5000, most: 50_000, withPercentiles: 500 };
@@ -35,7 +35,7 @@ export const estimates = ({ exact: field }: MappedField): object => ({
 
 /** Every combination of the sources' values, or `undefined` if there are too many. */
 export async function rowsOf(
-  source: ClusterSource,
+  source: OpenIndex,
   query: Query,
   sources: Sources,
   aggs?: object,

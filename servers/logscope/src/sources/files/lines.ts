@@ -1,10 +1,10 @@
-import { eachLine } from '../bytes/text.ts';
-import { lineNumber } from '../formats/entries.ts';
-import type { LogEntry } from '../formats/model.ts';
-import { Matcher } from '../query/filter.ts';
-import type { Scan } from '../query/scan.ts';
-import { keyMasker } from '../show/redact.ts';
-import type { LogFile } from '../sources/source.ts';
+import { eachLine } from '../../bytes/text.ts';
+import { lineNumber } from '../../formats/entries.ts';
+import type { LogEntry } from '../../formats/model.ts';
+import { Matcher } from '../../query/filter.ts';
+import type { Scan } from '../../query/scan.ts';
+import { keyMasker } from '../../show/redact.ts';
+import type { LogFile } from '../source.ts';
 
 /** Which lines of a file are wanted. */
 export interface LineRequest {

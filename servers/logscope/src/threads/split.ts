@@ -4,18 +4,30 @@ import { openStream } from '../bytes/stream.ts';
 import { lineEnd } from '../bytes/text.ts';
 import { lastTime } from '../formats/entries.ts';
 import type { Dialect } from '../formats/model.ts';
-import { isLineBased } from '../formats/splitters.ts';
-import { DAY } from '../formats/zone.ts';
-import type { JobContext, Scan } from '../query/scan.ts';
+import { DAY, type Zone } from '../formats/zone.ts';
 import { codeOf, type LogFile } from '../sources/source.ts';
 
 const PROBE_BYTES = 64 << 10;
 
-type Sharing = NonNullable<JobContext['sharing']>;
+/** How a big file is shared: among how many threads, and how many bytes make a part worth one. */
+export interface Sharing {
+  readonly threads: number;
+  readonly leastBytes: number;
+}
 
 /** Each thread costs memory, and a part has to be worth starting one for. */
-export function sharing(): Sharing {
+export function usualSharing(): Sharing {
   return { threads: Math.min(3, availableParallelism()), leastBytes: 64 << 20 };
+}
+
+/** The sharing for work that parses every entry. That is far slower than a search, and each thread keeps much more. */
+export function forParsing({ threads, leastBytes }: Sharing): Sharing {
+  return { threads: Math.min(2, threads), leastBytes: leastBytes / 8 };
+}
+
+/** How many parts some bytes are worth cutting into. */
+export function partsIn(bytes: number, { threads, leastBytes }: Sharing): number {
+  return Math.min(threads, Math.floor(bytes / leastBytes));
 }
 
 /** The start of an entry soon after `offset`, and the last time before it. */
@@ -45,31 +57,33 @@ async function cutNear(
   }
 }
 
-/** Cuts a big plain file into parts of whole entries. Any other file gives one part or none. */
-export async function split(scan: Scan, file: LogFile, { threads, leastBytes }: Sharing): Promise<Part[]> {
-  const count = Math.min(threads, Math.floor(file.size / leastBytes));
-  if (count < 2) return [];
-  let learned: Dialect | undefined;
-  await scan.blocks(file, (block) => {
-    if (block.end !== undefined) learned = block.dialect;
-    return false;
-  });
-  if (!learned || !isLineBased(learned)) return [];
-  const cuts: Pick<Part, 'from' | 'timeBefore'>[] = [{ from: 0, timeBefore: undefined }];
+/** Cuts a part of a plain file into as many as are worth a thread each. All but the first number their lines from 1. */
+export async function split(
+  file: LogFile,
+  whole: Part,
+  zone: Zone,
+  sharing: Sharing,
+): Promise<[Part, ...Part[]]> {
+  const length = Math.min(whole.to, file.size) - whole.from;
+  const count = partsIn(length, sharing);
+  const cuts: Pick<Part, 'from' | 'timeBefore'>[] = [];
   try {
     for (let index = 1; index < count; index += 1) {
-      const cut = await cutNear(file, Math.floor((file.size * index) / count), learned);
-      if (cut && cut.from > (cuts.at(-1)?.from ?? 0)) cuts.push(cut);
+      const cut = await cutNear(file, whole.from + Math.floor((length * index) / count), {
+        ...whole.dialect,
+        zone,
+      });
+      if (cut && cut.from > (cuts.at(-1) ?? whole).from && cut.from < whole.from + length) cuts.push(cut);
     }
   } catch (error) {
     // Reading it whole reports what became of the file.
-    if (codeOf(error)) return [];
+    if (codeOf(error)) return [whole];
     throw error;
   }
-  const { zone: _zone, ...dialect } = learned;
-  return cuts.map((cut, index) => ({
-    ...cut,
-    to: cuts[index + 1]?.from ?? Number.POSITIVE_INFINITY,
-    dialect,
-  }));
+  const { zone: _zone, ...dialect } = { ...whole.dialect, zone };
+  const endOf = (index: number): number => cuts[index]?.from ?? whole.to;
+  return [
+    { ...whole, to: endOf(0) },
+    ...cuts.map((cut, index) => ({ ...cut, to: endOf(index + 1), dialect })),
+  ];
 }

@@ -1,4 +1,4 @@
-import type { Cluster } from '../sources/source.ts';
+import type { Cluster } from '../source.ts';
 
 /** The cluster is asked to stop by the first of these, and is given up on after the second. */
 export const TIMEOUT = { search: '25s', requestMs: 40_000 } as const;

@@ -1,9 +1,13 @@
 import { formatCount } from '@askfirst/core';
-import type { Fields } from '../formats/model.ts';
-import type { Scan } from '../query/scan.ts';
-import type { Cluster } from '../sources/source.ts';
+import { lookUp } from '../../formats/keys.ts';
+import type { Fields } from '../../formats/model.ts';
+import type { Scan } from '../../query/scan.ts';
+import type { Cluster } from '../source.ts';
 import { ClusterError, request, TIMEOUT } from './client.ts';
 import { type MappedField, type Mapping, mappingOf } from './mapping.ts';
+
+/** How many documents are looked at to learn how they differ from what the cluster indexed. */
+export const SAMPLED = 300;
 
 /** A query of the cluster's own language. Users' text is only ever a value in one. */
 export type Query = Readonly<Record<string, unknown>>;
@@ -23,7 +27,7 @@ export interface Hit {
   readonly _index: string;
   readonly _id: string;
   readonly _source?: Fields;
-  readonly sort: (number | string)[];
+  readonly sort?: (number | string)[];
 }
 
 /** What a search gives. */
@@ -35,6 +39,8 @@ export interface Reply {
     successful: number;
     failures?: { reason?: { reason?: string } }[];
   };
+  /** Of a search across clusters. */
+  readonly _clusters?: { total: number; successful: number; details?: Record<string, { status?: string }> };
   readonly hits: { readonly total?: { readonly value: number }; readonly hits: Hit[] };
   readonly aggregations?: Readonly<Record<string, Aggregate>>;
 }
@@ -50,12 +56,14 @@ export const not = (query: Query): Query => ({ bool: { must_not: [query] } });
 export const exists = (field: string): Query => ({ exists: { field } });
 
 /** A cluster's index, open for one job. */
-export class ClusterSource {
+export class OpenIndex {
   readonly name: string;
   readonly mapping: Mapping;
   readonly scan: Scan;
   /** The first and the last time in the index. */
   readonly span: { first?: number | undefined; last?: number | undefined } = {};
+  /** Whether documents can be sorted by `_seq_no`, the order of arrival. Elasticsearch can turn that off. */
+  sequenced = true;
   readonly #cluster: Cluster;
 
   private constructor(scan: Scan, cluster: Cluster, mapping: Mapping) {
@@ -65,8 +73,9 @@ export class ClusterSource {
     this.#cluster = cluster;
   }
 
-  static async open(scan: Scan, cluster: Cluster): Promise<ClusterSource> {
-    const source = new ClusterSource(scan, cluster, await mappingOf(cluster));
+  static async open(scan: Scan, cluster: Cluster): Promise<OpenIndex> {
+    const source = new OpenIndex(scan, cluster, await mappingOf(cluster));
+    source.sequenced = await source.#hasSequence();
     const { first, last } = Object.assign(source.span, await source.spanOf(all()));
     if (first !== undefined && last !== undefined) scan.cover(first, last);
     return source;
@@ -86,6 +95,12 @@ export class ClusterSource {
     if (missing > 0)
       this.scan.note(
         `${this.name}: ${missing} of ${formatCount(total, 'shard')} failed${reason ? ` (${reason})` : ''}, so entries are missing and counts are too low.`,
+      );
+    const { total: clusters = 0, successful: answered = 0, details = {} } = reply._clusters ?? {};
+    const absent = Object.keys(details).filter((name) => details[name]?.status !== 'successful');
+    if (answered < clusters)
+      this.scan.note(
+        `${this.name}: ${clusters - answered} of ${formatCount(clusters, 'cluster')} did not answer in full${absent.length > 0 ? ` (${absent.join(', ').slice(0, 120)})` : ''}, so entries are missing and counts are too low.`,
       );
     if (reply.timed_out)
       this.scan.note(
@@ -122,34 +137,42 @@ export class ClusterSource {
     return { buckets: found?.buckets ?? [], complete: !found?.sum_other_doc_count };
   }
 
-  /** Whether every document that fits a query has a field's whole value. A keyword field leaves out long texts. */
-  async hasWholeValues({ name, exact }: MappedField, query: Query): Promise<boolean> {
-    return (
-      exact !== undefined &&
-      (exact === name || (await this.count(all(query, exists(name), not(exists(exact))))) === 0)
-    );
+  /** A query that gives its documents in a random order: the same each time, where the cluster allows that. */
+  shuffled(query: Query): Query {
+    const seeded = this.sequenced ? { seed: 1, field: '_seq_no' } : {};
+    return { function_score: { query, random_score: seeded, boost_mode: 'replace' } };
   }
-}
 
-const opened = new WeakMap<Scan, Map<Cluster, Promise<ClusterSource>>>();
+  /** What some of the documents that fit a query hold, or only these fields of theirs. */
+  async sample(query: Query, size: number, fields?: string[]): Promise<Fields[]> {
+    const { hits } = await this.search({
+      query: this.shuffled(query),
+      size,
+      _source: fields,
+      track_total_hits: false,
+    });
+    return hits.hits.map(({ _source }) => _source ?? {});
+  }
 
-/** Does some work on each of these clusters. One that fails is named in the reply, and the others go on. */
-export async function eachCluster(
-  scan: Scan,
-  clusters: readonly Cluster[],
-  work: (source: ClusterSource) => Promise<unknown>,
-): Promise<void> {
-  const sources = opened.get(scan) ?? new Map<Cluster, Promise<ClusterSource>>();
-  opened.set(scan, sources);
-  for (const cluster of clusters) {
-    const source = sources.get(cluster) ?? ClusterSource.open(scan, cluster);
-    sources.set(cluster, source);
+  /**
+   * Whether the cluster has a field's whole value for every document that fits a query and holds one. A keyword field
+   * leaves out long texts, and one of several indexes may not map the field at all.
+   */
+  async hasWholeValues({ name, exact }: MappedField, query: Query): Promise<boolean> {
+    if (exact === undefined) return false;
+    const lacking = all(query, not(exists(exact)));
+    if (exact !== name && (await this.count(all(lacking, exists(name)))) > 0) return false;
+    const values = (await this.sample(lacking, SAMPLED, [name])).map((fields) => lookUp(fields, name));
+    return values.flat().every((value) => value === undefined || value === null);
+  }
+
+  async #hasSequence(): Promise<boolean> {
     try {
-      await work(await source);
-      scan.reachedCluster = true;
+      const probe = { size: 1, _source: false, terminate_after: 1, sort: ['_seq_no'] };
+      return !(await request<Reply>(this.#cluster, '_search', probe))._shards?.failed;
     } catch (error) {
-      if (!(error instanceof ClusterError)) throw error;
-      scan.skip(cluster.name, error.message);
+      if (error instanceof ClusterError && /answered [45]/.test(error.message)) return false;
+      throw error;
     }
   }
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Scan } from '../query/scan.ts';
-import { familyOf, type LogFile } from '../sources/source.ts';
+import type { Scan } from '../../query/scan.ts';
+import { familyOf, type LogFile } from '../source.ts';
 
 const FINGERPRINT_BYTES = 1024;
 

@@ -1,14 +1,14 @@
-import { levelOfStatus } from '../formats/access.ts';
-import { type Level, levelOfValue } from '../formats/levels.ts';
+import { levelWithStatus } from '../../formats/access.ts';
+import { type Level, levelOfValue } from '../../formats/levels.ts';
 import { type MappedField, type Mapping, textOfKey } from './mapping.ts';
-import { all, any, type ClusterSource, not, type Query } from './source.ts';
+import { all, any, not, type OpenIndex, type Query } from './open-index.ts';
 
 /** A field with no more values than this is tested here, value by value, exactly as in a file. */
 const FEW_VALUES = 2000;
 
 /** The query for the documents whose value passes a test, if the field has few values and the test is sure of each. */
 export async function byValues(
-  source: ClusterSource,
+  source: OpenIndex,
   field: MappedField,
   within: Query,
   test: (value: string) => boolean | undefined,
@@ -20,20 +20,17 @@ export async function byValues(
   return { terms: { [field.exact]: values.filter(test) } };
 }
 
-/** A document's level, from its values of the mapping's two fields. As in a file, a request's status stands in for none. */
+/** A document's level, from its values of the mapping's two fields. A request's status counts as it does in a file. */
 export function levelOf(
   mapping: Mapping,
   { level, status }: { level?: unknown; status?: unknown },
 ): Level | undefined {
-  return (
-    levelOfValue(level, mapping.level?.name.split('.').at(-1)) ??
-    (status == null ? undefined : levelOfStatus(status))
-  );
+  return levelWithStatus(levelOfValue(level, mapping.level?.name.split('.').at(-1)), status);
 }
 
 /** The query for the documents whose level passes a test, if the cluster can tell. */
 export async function withLevel(
-  source: ClusterSource,
+  source: OpenIndex,
   within: Query,
   test: (level: Level) => boolean,
 ): Promise<Query | undefined> {
@@ -51,6 +48,13 @@ export async function withLevel(
   };
   const stated = await having('level', test);
   if (!mapping.status) return stated;
-  const [known, byStatus] = [await having('level', () => true), await having('status', test)];
-  return stated && known && byStatus && any(stated, all(not(known), byStatus));
+  const [known, fatal, byStatus, failed] = [
+    await having('level', () => true),
+    await having('level', (level) => level === 'fatal'),
+    await having('status', test),
+    await byValues(source, mapping.status, within, (status) => levelWithStatus('info', status) === 'error'),
+  ];
+  if (!stated || !known || !fatal || !byStatus || !failed) return undefined;
+  const overruled = any(not(known), all(failed, not(fatal)));
+  return any(all(stated, not(overruled)), all(overruled, byStatus));
 }

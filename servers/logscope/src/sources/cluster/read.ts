@@ -1,21 +1,22 @@
 import { printable, ToolError } from '@askfirst/core';
 import * as z from 'zod';
-import { makeCursor, readCursor } from '../query/cursor.ts';
-import type { Matcher } from '../query/filter.ts';
-import { OVERHEAD, type ReadRequest, type ReadResult, sizeOf } from '../query/reading.ts';
-import type { Scan } from '../query/scan.ts';
-import { compare, type Place } from '../search/page.ts';
-import { Excerpts } from '../show/excerpt.ts';
-import type { Cluster } from '../sources/source.ts';
-import { type Document, eachFetched, nextDocuments } from './documents.ts';
+import { makeCursor, readCursor } from '../../query/cursor.ts';
+import type { Matcher } from '../../query/filter.ts';
+import { OVERHEAD, type ReadRequest, type ReadResult, sizeOf } from '../../query/reading.ts';
+import type { Scan } from '../../query/scan.ts';
+import { compare, type Place } from '../../search/page.ts';
+import { Excerpts } from '../../show/excerpt.ts';
+import type { Cluster } from '../source.ts';
+import { eachFetched } from './documents.ts';
+import { all, type OpenIndex } from './open-index.ts';
+import { type Document, nextDocuments } from './paging.ts';
 import { select } from './selection.ts';
-import { all, type ClusterSource, eachCluster } from './source.ts';
 
 const PLACE = z.tuple([z.number(), z.string()]);
 const MOST_SKIPPED = 5000;
 
 /** The document that a hit's `file` names, which is its index and its id. */
-async function documentNamed(source: ClusterSource, file: string): Promise<Document | undefined> {
+async function documentNamed(source: OpenIndex, file: string): Promise<Document | undefined> {
   const query = { ids: { values: [file.slice(file.indexOf('/') + 1)] } };
   const { documents } = await nextDocuments(source, query, { size: 100, direction: 1 });
   return documents.find((document) => document.file.name === file);
@@ -23,7 +24,7 @@ async function documentNamed(source: ClusterSource, file: string): Promise<Docum
 
 /** The texts of the documents just before and after one, in the order of time. */
 export async function neighbours(
-  source: ClusterSource,
+  source: OpenIndex,
   file: string,
   size: number,
 ): Promise<Record<'before' | 'after', { text: string }[]> | undefined> {
@@ -35,7 +36,7 @@ export async function neighbours(
 
 /** The matching documents that a read starts with, and one more if there is one. */
 async function find(
-  source: ClusterSource,
+  source: OpenIndex,
   matcher: Matcher,
   request: ReadRequest,
   after: Place | undefined,
@@ -76,13 +77,14 @@ export async function readCluster(
   cluster: Cluster,
   matcher: Matcher,
   request: ReadRequest,
+  withIndex: (work: (index: OpenIndex) => Promise<void>) => Promise<void>,
 ): Promise<ReadResult> {
   const { cursor, tail, line, context = 10 } = request;
   const purpose = ['read', cluster.name];
   const place = cursor ? readCursor(cursor, purpose, PLACE) : undefined;
   const after = place?.[1] ? { time: place[0], age: place[1], line: 1 } : undefined;
   let found: Document[] = [];
-  await eachCluster(scan, [cluster], async (source) => {
+  await withIndex(async (source) => {
     found = await find(source, matcher, request, after);
   });
   const { limit, budget, width } = sizeOf(request);

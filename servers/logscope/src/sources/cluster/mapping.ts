@@ -1,8 +1,11 @@
-import { KEYS } from '../formats/record-layouts.ts';
-import type { Cluster } from '../sources/source.ts';
+import { KEYS } from '../../formats/record-layouts.ts';
+import type { Cluster } from '../source.ts';
 import { ClusterError, request } from './client.ts';
 
-type Capabilities = Record<string, Record<string, { searchable?: boolean; aggregatable?: boolean }>>;
+type Capabilities = Record<
+  string,
+  Record<string, { searchable?: boolean; aggregatable?: boolean; indices?: string[] }>
+>;
 
 const KINDS: readonly (readonly [RegExp, MappedField['kind']])[] = [
   [/^(?:keyword|constant_keyword|wildcard)$/, 'keyword'],
@@ -20,6 +23,10 @@ export interface MappedField {
   readonly type: string;
   /** The field that holds its whole value, ready to be grouped by: itself, or a text's keyword field. */
   readonly exact: string | undefined;
+  /** The `nested` object that it is in, whose values only a query of that kind reaches. */
+  readonly nestedIn?: string | undefined;
+  /** Where indexes disagree on its type: each searchable type, with the indexes that have it. */
+  readonly variants?: readonly (MappedField & { readonly indices: readonly string[] })[] | undefined;
 }
 
 /** An index's fields, and those that hold an entry's parts. */
@@ -32,23 +39,35 @@ export interface Mapping {
   readonly status: MappedField | undefined;
 }
 
+const kindOf = (type: string): MappedField['kind'] =>
+  KINDS.find(([pattern]) => pattern.test(type))?.[1] ?? 'other';
+
 function fieldsOf(capabilities: Capabilities): Map<string, MappedField> {
   const fields = new Map<string, MappedField>();
+  const nested = Object.keys(capabilities)
+    .filter((name) => capabilities[name]?.nested)
+    .sort();
   // A field sorts before its subfields.
   for (const name of Object.keys(capabilities).sort()) {
-    const types = Object.entries(capabilities[name] ?? {});
-    const [type = '', { searchable = false, aggregatable = false } = {}] = types[0] ?? [];
-    if (
-      type.startsWith('_') ||
-      /^_(?:id|index|seq_no|version|tier|ignored|doc_count)$/.test(name) ||
-      /^(?:object|nested)$/.test(type)
-    )
-      continue;
-    const kinds = new Set(types.map(([one]) => KINDS.find(([pattern]) => pattern.test(one))?.[1] ?? 'other'));
-    const [kind = 'other'] = kinds.size === 1 && searchable ? kinds : [];
-    const exact = aggregatable && kind !== 'text' && kind !== 'other' ? name : undefined;
+    const types = Object.entries(capabilities[name] ?? {}).filter(
+      ([type]) => !/^(?:object|nested)$/.test(type),
+    );
+    const [type = '_'] = types[0] ?? [];
+    if (type.startsWith('_') || /^_(?:id|index|seq_no|version|tier|ignored|doc_count)$/.test(name)) continue;
+    const nestedIn = nested.findLast((path) => name.startsWith(`${path}.`));
+    const kinds = new Set(types.map(([one, { searchable }]) => (searchable ? kindOf(one) : 'other')));
+    const [kind = 'other'] = kinds.size === 1 ? kinds : [];
+    const whole = types.every(([, { aggregatable }]) => aggregatable) && kind !== 'text' && kind !== 'other';
+    const exact = whole && !nestedIn ? name : undefined;
+    const variants = types.flatMap(([one, { searchable, indices }]) =>
+      kinds.size > 1 && searchable && indices
+        ? { name, kind: kindOf(one), type: one, exact: undefined, indices }
+        : [],
+    );
     const parent = name.includes('.') ? fields.get(name.slice(0, name.lastIndexOf('.'))) : undefined;
-    if (!parent) fields.set(name, { name, kind, type, exact });
+    // A name that is an object in one index and a value in another has fields of its own.
+    if (!parent || capabilities[parent.name]?.object)
+      fields.set(name, { name, kind, type, exact, nestedIn, variants });
     else if (parent.kind === 'text' && kind === 'keyword')
       fields.set(parent.name, { ...parent, exact: parent.exact ?? exact });
   }

@@ -33,7 +33,7 @@ async function lastOperation(
         `${lost} To restore the one before it, from ${shown(operation.directory)}, run ${undoCommand(commandLine, id)}.`,
       );
     }
-    // A kill leaves the count behind, and a permanent delete has no trash to correct it by.
+    // A permanent delete that was killed on a full disk may have counted nothing.
     if (restored > 0 || (deleted === 0 && !(permanent && status === 'interrupted'))) continue;
     lost ??=
       destination === undefined

@@ -44,9 +44,13 @@ export interface Lists {
   readonly moves?: readonly { readonly from: string; readonly to: string }[] | undefined;
 }
 
-/** Refuses a list that is longer than `maxFiles`, or holds too long a path, before anything is looked up. */
+/** Refuses a list that is empty, is longer than `maxFiles`, or holds too long a path, before anything is looked up. */
 export function checkLists({ paths, moves }: Lists, maxFiles: number): void {
   for (const [argument, list] of Object.entries({ paths, moves })) {
+    if (list?.length === 0)
+      throw new ToolError(`\`${argument}\` is an empty list, so it names nothing. Give at least one entry.`, {
+        status: 'no_match',
+      });
     if (!list || list.length <= maxFiles) continue;
     throw new ToolError(
       `\`${argument}\` has ${formatCount(list.length, 'entry', 'entries')}, and one call may take ${formatCount(maxFiles, 'file')} at most. Split it over several calls.`,

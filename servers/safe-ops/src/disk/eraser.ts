@@ -1,6 +1,7 @@
 import { rmdirSync, unlinkSync } from 'node:fs';
 import { codeOf, EntryError, tolerating } from './errors.ts';
 import type { Folder } from './folder.ts';
+import { type OpenFile, spaceOf } from './open-files.ts';
 import type { Pace } from './pace.ts';
 import type { EntryStats } from './syscalls.ts';
 
@@ -11,10 +12,14 @@ export class Eraser {
   files = 0;
   /** What was freed: a hard-linked file counts when its last name goes. */
   bytes = 0;
+  /** The files that went while a process held them, and so freed nothing. */
+  readonly stillOpen: OpenFile[] = [];
   readonly #pace: Pace;
+  readonly #open: ReadonlyMap<number, OpenFile>;
   readonly #linked = new Set<number>();
 
-  constructor(pace: Pace) {
+  constructor(pace: Pace, open: ReadonlyMap<number, OpenFile> = new Map()) {
+    this.#open = open;
     this.#pace = pace;
   }
 
@@ -34,8 +39,10 @@ export class Eraser {
   file(parent: Folder, name: string, stats: EntryStats): void {
     unlinkSync(parent.at(name));
     this.files += 1;
+    const open = this.#open.get(stats.ino);
     if (stats.nlink > 1) this.#linked.add(stats.ino);
-    else this.bytes += stats.size;
+    else if (open) this.stillOpen.push(open);
+    else this.bytes += spaceOf(stats);
   }
 
   /** Removes a folder. It stops at the first entry that cannot go, or that is newer than `seen`. */

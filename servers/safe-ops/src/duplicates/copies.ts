@@ -7,15 +7,16 @@ import { type DeleteItem, isSameFile } from '../select/entry.ts';
 import type { Lister } from '../select/lister.ts';
 import { checkFile } from '../select/unchanged.ts';
 import type { KeepRule } from './rules.ts';
-import type { ScanFile } from './scans.ts';
+import type { FoundFile, ScanFile } from './scans.ts';
 
 const CHANGED = 'it changed after find_duplicates compared it';
 
-type Order = (a: ScanFile, b: ScanFile) => number;
+type Order = (a: FoundFile, b: FoundFile) => number;
 
 const byPath: Order = (a, b) => a.path.length - b.path.length || (a.path < b.path ? -1 : 1);
 const byAge: Order = (a, b) => a.fingerprint[2] - b.fingerprint[2];
-const ORDERS: Readonly<Record<KeepRule, Order>> = {
+/** Sorts a group's files so that the one that stays is first. */
+export const ORDERS: Readonly<Record<KeepRule, Order>> = {
   oldest: (a, b) => byAge(a, b) || byPath(a, b),
   newest: (a, b) => byAge(b, a) || byPath(a, b),
   shortest_path: byPath,
@@ -60,6 +61,7 @@ export async function chooseCopies(
       for (const name of [file.path, ...(file.links ?? [])]) copies.set(name, file);
   const lister: Lister<DeleteItem> = {
     asksGit: true,
+    warnsOfOpenFiles: true,
     itemFor({ path, stats, fingerprint }) {
       const copy = copies.get(path);
       const keeper = copy && kept.get(copy.group);

@@ -4,7 +4,8 @@ import { Reader } from '../disk/contents.ts';
 import { Cursor } from '../disk/cursor.ts';
 import { codeOf, EntryError, explain } from '../disk/errors.ts';
 import type { Folder } from '../disk/folder.ts';
-import { shown, splitPath } from '../disk/names.ts';
+import { isWithin, shown, splitPath } from '../disk/names.ts';
+import { openFiles, spaceOf } from '../disk/open-files.ts';
 import { Pace } from '../disk/pace.ts';
 import { Problems } from '../disk/problems.ts';
 import type { Request } from '../select/criteria.ts';
@@ -14,9 +15,10 @@ import { Search } from '../select/search.ts';
 import type { Selection } from '../select/selection.ts';
 import { number, problemLines } from '../wording/phrases.ts';
 import { searchNotes } from '../wording/warnings.ts';
+import { ORDERS } from './copies.ts';
 import { NeededFiles } from './needed.ts';
 import type { PassedOver } from './rules.ts';
-import type { FoundFile, ScanSummary } from './scans.ts';
+import type { FoundFile, Group, ScanSummary } from './scans.ts';
 
 /** Most files of one size differ within their first block. */
 const HEAD_BYTES = 4096;
@@ -26,7 +28,7 @@ const SMALL_BYTES = 65_536;
 /** What a search for duplicates found. */
 export interface Duplicates {
   /** Groups of identical files, from the one that wastes the most. */
-  readonly groups: FoundFile[][];
+  readonly groups: Group[];
   /** How many files were considered. */
   readonly files: number;
   readonly selection: Selection;
@@ -39,13 +41,30 @@ export interface Reporting {
   readonly progress: (done: number, total?: number, message?: string) => void;
 }
 
-/** The space that all but one of a group's files take. */
-function wastedBy(group: readonly FoundFile[]): number {
-  return (group[0]?.fingerprint[0] ?? 0) * (group.length - 1);
+/** What deleting a file, by every name that the search found, would free. */
+interface Freeing {
+  readonly space: number;
+  readonly names: number;
+}
+
+/** A group with the space that is freed if its oldest file stays. A file that is open, or has a name elsewhere, frees none. */
+function groupOf(
+  files: FoundFile[],
+  freeing: Map<FoundFile, Freeing>,
+  open: ReadonlyMap<number, unknown>,
+): Group {
+  let [wasted, held] = [0, 0];
+  for (const file of files.toSorted(ORDERS.oldest).slice(1)) {
+    const { space, names } = freeing.get(file) ?? { space: file.fingerprint[0], names: 1 };
+    if (open.has(file.fingerprint[1]) || names > 1 + (file.links?.length ?? 0)) held += 1;
+    else wasted += space;
+  }
+  return { files, wasted, held };
 }
 
 function collector(
   files: FoundFile[],
+  freeing: Map<FoundFile, Freeing>,
   bounds: Bounds,
   isPassedOver: (path: string) => boolean,
 ): Lister<PlanItem> {
@@ -61,6 +80,9 @@ function collector(
       else {
         const file = { path, fingerprint, links: stats.nlink > 1 ? [] : undefined };
         bounds.checkCount(files.push(file));
+        // Most files need no entry, which saves memory.
+        if (file.links || spaceOf(stats) < stats.size)
+          freeing.set(file, { space: spaceOf(stats), names: stats.nlink });
         if (file.links) linked.set(stats.ino, file);
       }
       return undefined;
@@ -84,8 +106,9 @@ export async function findDuplicates(
 ): Promise<Duplicates> {
   const files: FoundFile[] = [];
   const searching = new Pace(signal, (seen) => progress(seen, undefined, 'Searching'));
+  const freeing = new Map<FoundFile, Freeing>();
   const passedOver: PassedOver = {};
-  const lister = collector(files, bounds, (path) => needed?.passesOver(path, passedOver) ?? false);
+  const lister = collector(files, freeing, bounds, (path) => needed?.passesOver(path, passedOver) ?? false);
   // Making the search checks the request, which should not wait for a walk.
   const search = new Search(base, request, bounds, searching, lister);
   const needed = request.include_needed
@@ -132,10 +155,12 @@ export async function findDuplicates(
   const digests = await keysOf(sameStart, 'Comparing whole files', (reader, pace) => reader.digest(pace));
   const byDigest = Map.groupBy(sameStart, (_file, index) => digests[index]);
   byDigest.delete(undefined);
+  const open = await openFiles((path) => isWithin(path, base.path));
   return {
     groups: [...byDigest.values()]
       .filter((group) => group.length > 1)
-      .sort((a, b) => wastedBy(b) - wastedBy(a)),
+      .map((group) => groupOf(group, freeing, open))
+      .sort((a, b) => b.wasted - a.wasted),
     files: files.length,
     selection: {
       ...selection,
@@ -152,6 +177,11 @@ export async function findDuplicates(
 export function summarize({ groups, files, selection, includesNeeded }: Duplicates): ScanSummary {
   const { directory, skipped, skippedCount, unreadable } = selection;
   const notes = searchNotes({ ...selection, passedFolders: 0 });
+  const held = groups.reduce((sum, group) => sum + group.held, 0);
+  if (held > 0)
+    notes.push(
+      `Deleting ${number(held)} of the copies would free nothing: each is open, or has a hard link outside the search.`,
+    );
   if (unreadable > 0) {
     const incomplete = `The search of ${shown(directory)} is incomplete: ${number(unreadable)} could not be read`;
     const lines = [
@@ -165,8 +195,8 @@ export function summarize({ groups, files, selection, includesNeeded }: Duplicat
     directory,
     searched: files,
     groups: groups.length,
-    files: groups.reduce((sum, group) => sum + group.length, 0),
-    wastedBytes: groups.reduce((sum, group) => sum + wastedBy(group), 0),
+    files: groups.reduce((sum, group) => sum + group.files.length, 0),
+    wastedBytes: groups.reduce((sum, group) => sum + group.wasted, 0),
     skipped,
     skippedCount,
     notes,

@@ -6,7 +6,7 @@ import { folded, isWithin, native, pathsUpFrom, relativeIfWithin, splitPath, und
 import type { Pace } from '../disk/pace.ts';
 import { isInWorkTree } from '../disk/work-tree.ts';
 import { trackedFiles } from '../select/git.ts';
-import { isManifest, kindOfFolder, OTHER_REPOSITORIES } from '../select/projects.ts';
+import { isProjectFile, kindOfFolder, OTHER_REPOSITORIES } from '../select/projects.ts';
 import type { Need, PassedOver } from './rules.ts';
 
 /** Equal bytes do not make a file spare. This knows the files under a folder that something needs where they are. */
@@ -70,8 +70,9 @@ export class NeededFiles {
     if (kind) this.#needs.set(folded(path), kind === 'build' ? 'dependency' : kind);
     if (names.includes('.git')) await this.#askGit(folder.path, path);
     // Where git does not say which files make up a project, all of them may.
-    const manifests = names.filter(isManifest);
-    const isUntracked = manifests.length > 0 && !manifests.some((name) => this.#needOf(under(path, name)));
+    const projectFiles = names.filter(isProjectFile);
+    const isUntracked =
+      projectFiles.length > 0 && !projectFiles.some((name) => this.#needOf(under(path, name)));
     if (isUntracked || OTHER_REPOSITORIES.some((name) => names.includes(name)))
       this.#needs.set(folded(path), 'project');
   }

@@ -16,6 +16,15 @@ export interface FoundFile {
   readonly links: string[] | undefined;
 }
 
+/** Identical files. */
+export interface Group {
+  readonly files: readonly FoundFile[];
+  /** The space that is freed if only the oldest stays. */
+  readonly wasted: number;
+  /** How many of the others free none. */
+  readonly held: number;
+}
+
 /** The totals of a search for duplicates. */
 export interface ScanSummary {
   readonly directory: string;
@@ -36,16 +45,26 @@ export interface ScanSummary {
 export interface ScanFile extends FoundFile {
   readonly group: number;
   readonly count: number;
+  /** The space that its group wastes. */
+  readonly wasted: number;
 }
 
-type Packed = [group: number, count: number, path: string, fingerprint: FileFingerprint, links?: string[]];
+/** What most files and groups go without is left off the end. */
+type Packed = [
+  group: number,
+  count: number,
+  path: string,
+  fingerprint: FileFingerprint,
+  links?: string[],
+  wasted?: number,
+];
 
-function* packed(groups: readonly FoundFile[][]): Generator<Packed> {
-  for (const [index, group] of groups.entries()) {
-    for (const { path, fingerprint, links } of group)
-      yield links?.length
-        ? [index + 1, group.length, path, fingerprint, links]
-        : [index + 1, group.length, path, fingerprint];
+function* packed(groups: readonly Group[]): Generator<Packed> {
+  for (const [index, { files, wasted }] of groups.entries()) {
+    for (const { path, fingerprint, links = [] } of files)
+      yield links.length > 0 || wasted !== fingerprint[0] * (files.length - 1)
+        ? [index + 1, files.length, path, fingerprint, links, wasted]
+        : [index + 1, files.length, path, fingerprint];
   }
 }
 
@@ -58,7 +77,7 @@ export class Scans {
   }
 
   /** Stores a result, and gives its id. Old results make way for it. */
-  async save(user: User, summary: ScanSummary, groups: readonly FoundFile[][]): Promise<string> {
+  async save(user: User, summary: ScanSummary, groups: readonly Group[]): Promise<string> {
     const id = `dup-${crypto.getRandomValues(new Uint8Array(5)).toHex()}`;
     const sql = await this.#host.store();
     await sql`
@@ -105,8 +124,8 @@ export class Scans {
         SELECT files FROM safe_ops_scan_pages WHERE scan = ${id} AND first_file = ${first}`;
       if (!row) throw unknownScan(id);
       const page = (JSON.parse(row.files) as Packed[]).slice(Math.max(0, offset - first));
-      for (const [group, count, path, fingerprint, links] of page)
-        yield { group, count, path, fingerprint, links };
+      for (const [group, count, path, fingerprint, links, wasted = fingerprint[0] * (count - 1)] of page)
+        yield { group, count, path, fingerprint, links: links?.length ? links : undefined, wasted };
     }
   }
 }

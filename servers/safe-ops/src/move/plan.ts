@@ -29,6 +29,8 @@ export async function* listMoves(
   return {
     ...(isEmpty ? await withHiddenMatches(found, base, request, bounds, pace) : found),
     destination: targets.destination,
+    // A process keeps a file that is only renamed, but not one that is copied.
+    ...(copies === 0 && { open: undefined }),
     clashes,
     copies,
     refused: planner.refused,

@@ -48,6 +48,7 @@ function checkWritable(folder: Folder): void {
 /** Gives each match of a search its new name, and keeps off the list what would overwrite something. */
 export class MovePlanner implements Lister<MoveItem>, Disposable {
   readonly asksGit = false;
+  readonly warnsOfOpenFiles = true;
   readonly avoids: string | undefined;
   clashes = 0;
   copies = 0;

@@ -9,6 +9,7 @@ export interface Request {
   readonly paths?: readonly string[] | undefined;
   readonly exclude?: readonly string[] | undefined;
   readonly older_than?: string | undefined;
+  readonly project_older_than?: string | undefined;
   readonly larger_than?: string | undefined;
   readonly include_hidden: boolean;
   readonly folders: boolean;

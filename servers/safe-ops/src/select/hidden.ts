@@ -15,7 +15,7 @@ export async function withHiddenMatches(
   pace: Pace,
 ): Promise<Selection> {
   if (selection.hidden === 0) return selection;
-  const lister = { ...DELETIONS, asksGit: false };
+  const lister = { ...DELETIONS, asksGit: false, warnsOfOpenFiles: false };
   const search = new Search(base, { ...request, include_hidden: true }, bounds, pace, lister);
   try {
     for await (const batch of search.run()) {

@@ -21,6 +21,8 @@ export interface List<Item> {
 export interface Lister<Item extends PlanItem> {
   /** Whether to find out what git could not bring back. */
   readonly asksGit: boolean;
+  /** Whether to find out which matches a process holds open. */
+  readonly warnsOfOpenFiles?: boolean;
   /** A folder, by its path under the directory, that the search stays out of. */
   readonly avoids?: string | undefined;
   /** The item for a match, if it has one now. An `EntryError` reports the match as skipped. */
@@ -32,5 +34,6 @@ export interface Lister<Item extends PlanItem> {
 /** Lists every match, to be deleted. */
 export const DELETIONS: Lister<DeleteItem> = {
   asksGit: true,
+  warnsOfOpenFiles: true,
   itemFor: ({ path, fingerprint }) => entryOf(path, fingerprint),
 };

@@ -21,7 +21,7 @@ const BUNDLES = new RegExp(
     imovielibrary fcpbundle logicx band lrdata lrlibrary pages numbers key rtfd scriv sparsebundle vmwarevm pvm utm`)}$`,
   'i',
 );
-const MANIFESTS = new RegExp(
+const PROJECT_FILES = new RegExp(
   `^${oneOf(`
     package.json deno.json Cargo.toml go.mod pyproject.toml setup.py Pipfile Gemfile composer.json pom.xml
     build.gradle build.gradle.kts build.sbt CMakeLists.txt meson.build Package.swift pubspec.yaml mix.exs`)}$|\\.(csproj|fsproj|sln|cabal)$`,
@@ -31,8 +31,8 @@ const MANIFESTS = new RegExp(
 export const OTHER_REPOSITORIES: readonly string[] = ['.hg', '.svn', '.bzr'];
 
 /** Whether a file of this name makes its folder a project. */
-export function isManifest(name: string): boolean {
-  return MANIFESTS.test(name);
+export function isProjectFile(name: string): boolean {
+  return PROJECT_FILES.test(name);
 }
 
 /** What a folder is, if a program made it and needs it whole. `holds` says whether it has an entry of some name. */

@@ -36,7 +36,6 @@ test.each([
   [{ paths: ['a.log', 'b.txt'], pattern: '*.log' }, ['a.log']],
   [{ paths: ['*.log'] }, []],
   [{ paths: ['sub'] }, []],
-  [{ paths: [] }, []],
   [{ paths: ['sub', 'sub/c.log'], folders: true }, ['sub/']],
   [{ pattern: '*/', folders: true }, ['sub/']],
   [{ pattern: 'deep', folders: true }, ['sub/deep/']],

@@ -1,8 +1,9 @@
-import { type PlanItem, ToolError } from '@askfirst/core';
+import { type PlanItem, parseDuration, ToolError } from '@askfirst/core';
 import type { Bounds } from '../bounds/bounds.ts';
 import { codeOf, EntryError, explain } from '../disk/errors.ts';
 import type { Folder } from '../disk/folder.ts';
-import { shown, under } from '../disk/names.ts';
+import { isWithin, relativeIfWithin, shown, splitPath, under } from '../disk/names.ts';
+import { inUse, type OpenFile, openFiles } from '../disk/open-files.ts';
 import type { Pace } from '../disk/pace.ts';
 import { listed, Problems } from '../disk/problems.ts';
 import { type Hooks, surveyFolder } from '../disk/survey.ts';
@@ -14,6 +15,7 @@ import { addTo, fileFingerprint, folderFingerprint, noTotals } from './entry.ts'
 import { GitStatus, type Unsaved } from './git.ts';
 import type { Lister, Match } from './lister.ts';
 import { findNamed, type Named, namedTree } from './named.ts';
+import { ProjectAges } from './project-age.ts';
 import { SAMPLE_SIZE, type Selection } from './selection.ts';
 
 const BATCH = 2000;
@@ -40,7 +42,18 @@ export class Search<Item extends PlanItem> {
   readonly #criteria: Criteria;
   readonly #named: Named | undefined;
   readonly #totals = noTotals();
-  readonly #counts = { hidden: 0, passedFolders: 0, protectedFolders: 0, unreadable: 0, recent: 0 };
+  readonly #counts = {
+    hidden: 0,
+    passedFolders: 0,
+    protectedFolders: 0,
+    unreadable: 0,
+    recent: 0,
+    inActiveProjects: 0,
+  };
+  readonly #projects: ProjectAges | undefined;
+  /** The open files under the folder, by their path and by that of each folder above them. */
+  readonly #open = new Map<string, OpenFile[]>();
+  readonly #openOnList: OpenFile[] = [];
   readonly #unsaved: Unsaved = { uncommitted: 0, untracked: 0, unchecked: 0 };
   readonly #skipped = new Problems();
   readonly #sample: string[] = [];
@@ -55,7 +68,10 @@ export class Search<Item extends PlanItem> {
     this.#lister = lister;
     this.#criteria = criteriaOf(request, this.#now, lister.avoids);
     this.#named = request.paths && namedTree(request.paths, base.path);
-    this.#countable = [request.paths, request.older_than, request.larger_than].every(
+    const idleFor = request.project_older_than;
+    this.#projects =
+      idleFor === undefined ? undefined : new ProjectAges(this.#now - parseDuration(idleFor), bounds, pace);
+    this.#countable = [request.paths, idleFor, request.older_than, request.larger_than].every(
       (given) => given === undefined,
     );
   }
@@ -63,6 +79,7 @@ export class Search<Item extends PlanItem> {
   /** Yields the items in batches, and ends with their summary. `checkBatch` can refuse a full one. */
   async *run(checkBatch?: (batch: readonly Item[]) => Promise<void>): AsyncGenerator<Item[], Selection> {
     const { path, stats } = this.#base;
+    await this.#findOpenFiles();
     try {
       const git = this.#lister.asksGit && isInWorkTree(path) ? new GitStatus(path) : undefined;
       for await (const batch of this.#walk({ folder: this.#base, path: '', named: this.#named, git })) {
@@ -88,6 +105,7 @@ export class Search<Item extends PlanItem> {
       skippedCount: this.#skipped.count,
       hiddenMatches: this.#hiddenMatches,
       git: this.#unsaved,
+      open: inUse(this.#openOnList, (real) => relativeIfWithin(path, real)),
       ...this.#counts,
     };
   }
@@ -99,6 +117,27 @@ export class Search<Item extends PlanItem> {
       const { done, value } = await batches.next();
       if (done) return value;
     }
+  }
+
+  async #findOpenFiles(): Promise<void> {
+    if (!this.#lister.warnsOfOpenFiles) return;
+    const top = this.#base.path;
+    for (const file of (await openFiles((path) => isWithin(path, top))).values())
+      for (let path = relativeIfWithin(top, file.path); path !== ''; [path] = splitPath(path))
+        this.#open.getOrInsert(path, []).push(file);
+  }
+
+  /** Whether a match is left out because its project is still worked on. */
+  async #isInActiveProject(
+    projects: ProjectAges,
+    folder: Folder,
+    name: string,
+    stats: EntryStats,
+  ): Promise<boolean> {
+    if (await projects.isIdle(folder.path, stats.isDirectory() ? under(folder.path, name) : undefined))
+      return false;
+    this.#counts.inActiveProjects += 1;
+    return true;
   }
 
   async #countAhead(): Promise<void> {
@@ -126,6 +165,8 @@ export class Search<Item extends PlanItem> {
         const stats = (wanted || mayBeFolder(name)) && this.#look(folder, name, path, wanted);
         if (!stats) continue;
         const isTaken = matches && (!stats.isDirectory() || this.#criteria.folders);
+        if (isTaken && this.#projects && (await this.#isInActiveProject(this.#projects, folder, name, stats)))
+          continue;
         if (isTaken && place.git?.loaded === false) await place.git.load();
         if (!stats.isDirectory()) {
           if (matches) this.#offerFile(place, path, stats);
@@ -207,7 +248,8 @@ export class Search<Item extends PlanItem> {
     git?.count(under(this.#base.path, match.path), match.path, this.#unsaved);
   }
 
-  #add({ fingerprint, modified }: Match, item: Item): void {
+  #add({ path, fingerprint, modified }: Match, item: Item): void {
+    for (const file of this.#open.get(path) ?? []) this.#openOnList.push(file);
     addTo(this.#totals, fingerprint);
     this.#bounds.checkCount(this.#totals.files);
     this.#batch.push(item);

@@ -1,3 +1,4 @@
+import type { InUse } from '../disk/open-files.ts';
 import type { Problem } from '../disk/problems.ts';
 import type { KeepRule, PassedOver } from '../duplicates/rules.ts';
 import type { Totals } from './entry.ts';
@@ -31,6 +32,10 @@ export interface Selection {
   readonly unreadable: number;
   /** Entries modified in the last hour. */
   readonly recent: number;
+  /** Matches that were left out because their project changed too recently. */
+  readonly inActiveProjects?: number;
+  /** Files on the list that a process holds open. */
+  readonly open?: InUse | undefined;
   readonly git?: Unsaved;
   readonly tracked?: number;
   readonly maybeTracked?: number;

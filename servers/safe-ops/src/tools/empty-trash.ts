@@ -2,13 +2,14 @@ import { formatBytes, formatCount, parseDuration, type Tool, ToolError, tool } f
 import * as z from 'zod';
 import { EntryError, explain } from '../disk/errors.ts';
 import { shown } from '../disk/names.ts';
+import { inUse } from '../disk/open-files.ts';
 import { Pace } from '../disk/pace.ts';
 import { Problems } from '../disk/problems.ts';
 import { noTotals } from '../select/entry.ts';
 import { LEFT_OUT, leftOutNote, problems } from '../wording/fields.ts';
 import { problemLines } from '../wording/phrases.ts';
 import { emptyQuestion } from '../wording/questions.ts';
-import { CANNOT_BE_UNDONE } from '../wording/warnings.ts';
+import { CANNOT_BE_UNDONE, notFreedNote } from '../wording/warnings.ts';
 import type { Shared } from './shared.ts';
 
 const RESULT = {
@@ -17,7 +18,7 @@ const RESULT = {
   left_out: LEFT_OUT,
   operations: z.int().describe('How many deletions were on the list'),
   files: z.int().describe('Files erased, counting those inside folders'),
-  bytes: z.int().describe('The space freed. A file that has another name elsewhere frees none'),
+  bytes: z.int().describe('The space freed. A file that has another name elsewhere, or is open, frees none'),
   skipped: problems('Operations that were kept off the list'),
   skipped_count: z.int().describe('How many were kept off the list'),
   failed: problems('What stays in the trash'),
@@ -55,7 +56,9 @@ export const emptyTrash = ({ bounds, operations, history, allowPermanent }: Shar
     .plan(async function* ({ operation: id, older_than }, ctx) {
       const before =
         older_than === undefined ? Number.POSITIVE_INFINITY : Date.now() - parseDuration(older_than);
-      const { measureContents, OUTSIDE } = await import('../trash/empty.ts');
+      const { formerPath, isOfOperations, measureContents, OUTSIDE, openInTrash } = await import(
+        '../trash/empty.ts'
+      );
       const pace = new Pace(ctx.signal, (seen) => ctx.progress(seen, undefined, 'Measuring the trash'));
       const after = Number.isFinite(before) ? { startedAt: before, id: '' } : undefined;
       const candidates =
@@ -63,7 +66,7 @@ export const emptyTrash = ({ bounds, operations, history, allowPermanent }: Shar
           ? history.newestFirst({ user: ctx.user, after, inTrash: true }, pace)
           : [await history.find(id, ctx.user, pace)];
       const [totals, skips] = [noTotals(), new Problems()];
-      let found = false;
+      const found = new Set<string>();
       for await (const operation of candidates) {
         if (pace.overdue()) await pace.pause();
         if (operation.startedAt >= before) continue;
@@ -72,7 +75,7 @@ export const emptyTrash = ({ bounds, operations, history, allowPermanent }: Shar
           const value = await measureContents(operation, pace);
           if (value.entries === 0) continue;
           if (!bounds.holds(operation.directory)) throw new EntryError(OUTSIDE);
-          found = true;
+          found.add(operation.id);
           totals.files += value.files;
           totals.entries += value.files;
           totals.bytes += value.bytes;
@@ -86,7 +89,10 @@ export const emptyTrash = ({ bounds, operations, history, allowPermanent }: Shar
         }
       }
       const skipped = { skipped: skips.first, skipped_count: skips.count };
-      if (found) return { totals, ...skipped };
+      if (found.size > 0) {
+        const open = [...(await openInTrash()).values()].filter(({ path }) => isOfOperations(path, found));
+        return { totals, open: inUse(open, formerPath), ...skipped };
+      }
       return ctx.finish({
         status: 'no_match',
         operations: 0,
@@ -97,11 +103,11 @@ export const emptyTrash = ({ bounds, operations, history, allowPermanent }: Shar
         ...skipped,
       });
     })
-    .confirm(async ({ totals }, _args, { plan }) => {
+    .confirm(async ({ totals, open }, _args, { plan }) => {
       const origins = (await plan.items(0, 2)).map(({ label }) => label);
       return {
-        message: emptyQuestion(totals, plan.count, origins),
-        warnings: [CANNOT_BE_UNDONE],
+        message: emptyQuestion(totals, plan.count, origins, open),
+        warnings: [CANNOT_BE_UNDONE, ...(open ? [notFreedNote(open)] : [])],
         selectable: true,
         needsReason: true,
         unattended: allowPermanent,
@@ -109,7 +115,7 @@ export const emptyTrash = ({ bounds, operations, history, allowPermanent }: Shar
     })
     .apply(async ({ skipped, skipped_count }, _args, ctx) => {
       const { emptyPlanned } = await import('../trash/empty.ts');
-      const { files, bytes, erased, failed } = await emptyPlanned({ bounds, operations }, ctx);
+      const { files, bytes, erased, failed, stillOpen } = await emptyPlanned({ bounds, operations }, ctx);
       const failures = { failed: failed.first, failed_count: failed.count };
       if (failed.count > 0 && files + erased === 0) {
         const lines = [
@@ -122,10 +128,15 @@ export const emptyTrash = ({ bounds, operations, history, allowPermanent }: Shar
         throw new ToolError('Nothing was erased: all of it was restored or emptied after the question.', {
           status: 'failed',
         });
+      const notes = [
+        ctx.leftOut > 0 && leftOutNote(ctx.leftOut),
+        stillOpen && notFreedNote(stillOpen),
+      ].filter((note) => typeof note === 'string');
       return {
         status: 'emptied',
         ...(failed.count > 0 && { partial: true }),
-        ...(ctx.leftOut > 0 && { left_out: ctx.leftOut, notes: [leftOutNote(ctx.leftOut)] }),
+        ...(ctx.leftOut > 0 && { left_out: ctx.leftOut }),
+        ...(notes.length > 0 && { notes }),
         operations: ctx.plan.count,
         files,
         bytes,

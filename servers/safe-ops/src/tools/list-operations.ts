@@ -22,9 +22,7 @@ const OPERATION = z.object({
   permanent: z.boolean().describe('Whether it bypassed the trash'),
   sample: z.array(z.string()).describe('The start of its list'),
   planned: z.int().describe('Files, links and whole folders on its list'),
-  deleted: z
-    .int()
-    .describe('How many were deleted, or moved. For an interrupted permanent delete, at least this many'),
+  deleted: z.int().describe('How many were deleted, or moved'),
   restored: z.int().describe('How many were put back'),
   emptied: z.int().describe('How many were erased from the trash'),
   restorable: z.int().describe('How many can be put back now, checked against the disk'),
@@ -33,7 +31,7 @@ const OPERATION = z.object({
     .boolean()
     .optional()
     .describe('Whether the store had lost it, so that it was rebuilt from the trash'),
-  note: z.string().optional().describe('Why some cannot be restored'),
+  note: z.string().optional().describe('Why some cannot be restored or counted'),
 });
 type Listed = z.output<typeof OPERATION>;
 

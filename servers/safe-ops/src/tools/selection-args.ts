@@ -25,10 +25,13 @@ export const FILTER_ARGS = {
 /** The arguments that choose what is deleted or moved. */
 export const SELECTION_ARGS = {
   ...FILTER_ARGS,
-  paths: z
-    .array(z.string())
+  paths: z.array(z.string()).optional().describe('Only these literal paths under `directory`, never globs'),
+  project_older_than: z
+    .string()
     .optional()
-    .describe('Only these literal paths under `directory`, never globs. An empty list matches nothing'),
+    .describe(
+      'Only what lies in a project in which no file was modified for this long, such as "90d". Use it for node_modules and build output',
+    ),
   folders: z
     .boolean()
     .default(false)

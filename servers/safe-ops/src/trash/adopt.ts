@@ -12,6 +12,7 @@ import { batchesOf, openOperationFolder } from './journal.ts';
 import { readLog } from './log.ts';
 import type { Operation, Operations } from './operations.ts';
 import { isPrivateFolder, TRASH_LINKS, trashNames } from './place.ts';
+import { isOfOtherStore, type StoreMark } from './store-mark.ts';
 
 const ID = /^op-[\da-f]{10}$/;
 const IDS_PER_QUERY = 500;
@@ -73,7 +74,8 @@ export class Adopter {
     this.#roots = roots;
   }
 
-  async run(pace: Pace): Promise<void> {
+  /** `askedFor` is an operation that the person at the terminal has named. */
+  async run(pace: Pace, askedFor?: string): Promise<void> {
     const [earliest] = this.#recorded;
     if (earliest && (await this.#operations.unknown([earliest])).length > 0) this.#recorded.clear();
     for (const trash of findTrashes(this.#stateDir, this.#roots)) {
@@ -84,17 +86,18 @@ export class Adopter {
         const some = ids.slice(start, start + IDS_PER_QUERY);
         const unknown = new Set(await this.#operations.unknown(some));
         for (const id of some) {
-          if (unknown.has(id)) await this.#adopt(id, under(trash, id), pace);
+          if (unknown.has(id)) await this.#adopt(id, under(trash, id), id === askedFor, pace);
           else this.#recorded.add(id);
         }
       }
     }
   }
 
-  async #adopt(id: string, holding: string, pace: Pace): Promise<void> {
+  async #adopt(id: string, holding: string, isAskedFor: boolean, pace: Pace): Promise<void> {
     await pace.pause();
     let found: Awaited<ReturnType<typeof rebuild>>;
     try {
+      if (isOfOtherStore(markIn(holding), this.#operations.mark, isAskedFor)) return;
       const protection = new Protection(resolved(expandHome('~')), this.#stateDir, []);
       found = await rebuild(id, holding, protection, pace);
     } catch (error) {
@@ -103,6 +106,11 @@ export class Adopter {
     }
     if (found) await this.#operations.adopt(found.owner, found.operation);
   }
+}
+
+function markIn(holding: string): StoreMark | undefined {
+  using folder = openOperationFolder({ holding });
+  return readLog(folder)[0]?.started?.mark;
 }
 
 /** A restore asks nothing, so a journal that safe-ops cannot have written must not direct one. */

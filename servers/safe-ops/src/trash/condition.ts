@@ -1,11 +1,13 @@
 import { rmdirSync } from 'node:fs';
 import { explain } from '../disk/errors.ts';
+import type { Folder } from '../disk/folder.ts';
 import { Opener } from '../disk/opener.ts';
 import type { Pace } from '../disk/pace.ts';
 import { entriesOf, Locator } from './entries.ts';
 import { batchesOf, openOperationFolder, removeOperationFolder } from './journal.ts';
 import { readLog } from './log.ts';
 import type { Operation, Operations } from './operations.ts';
+import { readTally } from './tally.ts';
 
 const MISSING_NAMED = 3;
 
@@ -14,6 +16,8 @@ export interface Condition {
   /** Whether its folder in the trash exists. */
   readonly hasFolder: boolean;
   readonly deleted: number;
+  /** Whether more may have gone: a permanent delete was cut off, and had no room to keep its tally. */
+  readonly mayBeMore?: boolean;
   readonly restored: number;
   readonly emptied: number;
   readonly restorable: number;
@@ -40,11 +44,21 @@ async function countAbsent(operation: Operation, first: string[], pace: Pace): P
   return absent + Math.max(0, operation.deleted - journaled);
 }
 
+/** How many entries a permanent delete that has not reported its end has taken, if its tally tells. */
+function countErased(operation: Operation, folder: Folder, locator: Locator): number | undefined {
+  const tally = readTally(folder);
+  const entry =
+    tally?.next &&
+    entriesOf(operation, Number.parseInt(tally.next, 10)).find(({ slot }) => slot === tally.next);
+  return tally && tally.deleted + Number(!!entry && !locator.isInPlace(entry));
+}
+
 async function look(operation: Operation, pace: Pace): Promise<Condition> {
   const { permanent, restored, emptied } = operation;
   const found = { hasFolder: false, restorable: 0, restorableBytes: 0, absent: [] as string[] };
+  let erased = 0;
   const counts = (): Pick<Condition, 'deleted' | 'restored' | 'emptied' | 'missing'> => ({
-    deleted: Math.max(operation.deleted, found.restorable + restored + emptied),
+    deleted: Math.max(operation.deleted, erased, found.restorable + restored + emptied),
     restored,
     emptied,
     missing: 0,
@@ -59,7 +73,18 @@ async function look(operation: Operation, pace: Pace): Promise<Condition> {
       found.restorable += 1;
       found.restorableBytes += entry.bytes;
     }
-    const uncounted = permanent ? 0 : counts().deleted - restored - emptied - found.restorable;
+    if (permanent) {
+      if (operation.status === 'completed' || operation.status === 'cancelled')
+        return { ...found, ...counts() };
+      const tallied = folder && countErased(operation, folder, locator);
+      erased = tallied ?? 0;
+      return {
+        ...found,
+        ...counts(),
+        mayBeMore: tallied === undefined && (found.hasFolder || operation.holding === null),
+      };
+    }
+    const uncounted = counts().deleted - restored - emptied - found.restorable;
     if (uncounted === 0) return { ...found, ...counts() };
     const missing = Math.min(uncounted, await countAbsent(operation, found.absent, pace));
     return { ...found, ...counts(), restored: restored + uncounted - missing, missing };

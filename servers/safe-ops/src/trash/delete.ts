@@ -1,7 +1,8 @@
 import type { ApplyContext } from '@askfirst/core';
 import { Cursor } from '../disk/cursor.ts';
 import { explain } from '../disk/errors.ts';
-import { splitPath } from '../disk/names.ts';
+import { isWithin, relativeIfWithin, splitPath } from '../disk/names.ts';
+import { type InUse, inUse, openFiles } from '../disk/open-files.ts';
 import { compareWithKept } from '../duplicates/kept.ts';
 import {
   addTo,
@@ -15,6 +16,7 @@ import type { Selection } from '../select/selection.ts';
 import { removeBatch } from './journal.ts';
 import { Remover } from './remover.ts';
 import { type OperationKind, type Report, type Run, runOperation, type Services } from './run.ts';
+import { Tally } from './tally.ts';
 
 type Value = DeleteItem['value'];
 
@@ -25,9 +27,11 @@ async function removeAll(
 ): Promise<void> {
   using cursor = new Cursor(base);
   using keptCursor = new Cursor(base);
+  using tally = new Tally(permanent ? folder : undefined);
   for await (const { number, items, slots } of pages()) {
     for (const [index, entry] of items.entries()) {
       if (pace.due()) await pace.pause();
+      tally.note(done.entries, `${number}/${index}`);
       const fingerprint = fingerprintOf(entry);
       try {
         const [parent, name] = splitPath(pathOf(entry));
@@ -42,29 +46,41 @@ async function removeAll(
         failed.add(pathOf(entry), explain(error));
       }
     }
+    tally.note(done.entries);
     if (folder && permanent) removeBatch(folder, String(number));
   }
 }
 
+/** What a deletion did. */
+export interface DeleteReport extends Report {
+  /** What a permanent one erased while a process held it open. */
+  readonly stillOpen: InUse | undefined;
+}
+
 /** Deletes the entries that it is handed of an approved plan, and nothing else. */
-export function deletePlanned(
+export async function deletePlanned(
   selection: Selection,
   permanent: boolean,
   services: Services,
   ctx: ApplyContext<Value>,
-): Promise<Report> {
+): Promise<DeleteReport> {
   const kind: OperationKind<Value> = {
     permanent,
     fingerprintOf,
     journalEntryOf: (entry) => [pathOf(entry), bytesOf(fingerprintOf(entry))],
   };
-  return runOperation(selection, kind, services, ctx, async (run) => {
-    const remover = new Remover(permanent, run.pace);
+  const { directory } = selection;
+  let stillOpen: InUse | undefined;
+  const report = await runOperation(selection, kind, services, ctx, async (run) => {
+    const open = permanent ? await openFiles((path) => isWithin(path, directory)) : undefined;
+    const remover = new Remover(permanent, run.pace, open);
     try {
       await removeAll(run, remover, permanent);
+      stillOpen = inUse(remover.stillOpen, (path) => relativeIfWithin(directory, path));
     } finally {
       // A folder that was erased only in part counts as one that stayed.
       if (remover.hasErased && run.done.entries < ctx.plan.count) ctx.markPartial();
     }
   });
+  return { ...report, stillOpen };
 }

@@ -2,10 +2,12 @@ import { type ApplyContext, formatCount, ToolError } from '@askfirst/core';
 import { Eraser } from '../disk/eraser.ts';
 import { causeOf, EntryError, explain } from '../disk/errors.ts';
 import { under } from '../disk/names.ts';
+import { type InUse, inUse, type OpenFile, openFiles } from '../disk/open-files.ts';
 import { Pace } from '../disk/pace.ts';
 import { Problems } from '../disk/problems.ts';
 import { surveyFolder } from '../disk/survey.ts';
 import { mayHaveStrayCopies, reconcile, recount } from './condition.ts';
+import { entriesOf } from './entries.ts';
 import { eraseSlot } from './erase-slot.ts';
 import { type BatchJournal, batchesOf, lockOperation, openOperationFolder } from './journal.ts';
 import type { Operation, Operations } from './operations.ts';
@@ -44,6 +46,26 @@ export async function measureContents(operation: Operation, pace: Pace): Promise
     contents.seen = Math.max(contents.seen, survey.changed);
   }
   return contents;
+}
+
+/** The slot that a path in a trash is or lies in, with the operation's folder and id before it and the rest after. */
+const IN_SLOT = /^(.*?\/(op-[\da-f]{10}))\/(\d+)\/(\d+)~?(.*)$/s;
+
+/** The files in any trash that a process holds open, as it does a log that was deleted under it. */
+export function openInTrash(): Promise<Map<number, OpenFile>> {
+  return openFiles((path) => IN_SLOT.test(path));
+}
+
+/** Whether a path in a trash belongs to one of these operations. */
+export function isOfOperations(path: string, ids: ReadonlySet<string>): boolean {
+  return ids.has(IN_SLOT.exec(path)?.[2] ?? '');
+}
+
+/** The path that a file in a trash had under its operation's directory. */
+export function formerPath(path: string): string {
+  const [, holding = '', , batch, index, rest = ''] = IN_SLOT.exec(path) ?? [];
+  const entry = entriesOf({ holding }, Number(batch)).find(({ slot }) => slot === `${batch}/${index}`);
+  return entry ? entry.path + rest : path;
 }
 
 /** What emptying works with, and counts in. */
@@ -98,10 +120,13 @@ async function emptyOperation(listed: Operation, { seen }: Contents, emptying: E
 export async function emptyPlanned(
   { bounds, operations }: Services,
   ctx: ApplyContext<Contents>,
-): Promise<{ files: number; bytes: number; erased: number; failed: Problems }> {
+): Promise<{ files: number; bytes: number; erased: number; failed: Problems; stillOpen: InUse | undefined }> {
   let [total, current] = [0, ''];
   const pace: Pace = new Pace(ctx.signal, () => ctx.progress(eraser.files, total, 'Erasing'));
-  const [eraser, failed] = [new Eraser(pace), new Problems()];
+  const open = await openInTrash();
+  // Their journals go with them.
+  const names = new Map(open.values().map(({ path }) => [path, formerPath(path)]));
+  const [eraser, failed] = [new Eraser(pace, open), new Problems()];
   const emptying = { operations, eraser, pace, failed, erased: 0 };
   try {
     for await (const page of ctx.plan.pages()) {
@@ -130,5 +155,11 @@ export async function emptyPlanned(
     );
   }
   if (eraser.files + emptying.erased > 0 && failed.count > 0) ctx.markPartial();
-  return { files: eraser.files, bytes: eraser.bytes, erased: emptying.erased, failed };
+  return {
+    files: eraser.files,
+    bytes: eraser.bytes,
+    erased: emptying.erased,
+    failed,
+    stillOpen: inUse(eraser.stillOpen, (path) => names.get(path) ?? path),
+  };
 }

@@ -159,3 +159,37 @@ test('a state folder in a work tree is passed over for a trash that git clean ca
   await later.run('restore_files', { operation });
   expect([existsSync(box.at('repo/a.log')), readdirSync(box.dir)]).toEqual([true, ['repo']]);
 });
+
+test("two stores that share a trash leave each other's operations alone, until one is lost", async () => {
+  using box = sandbox(['a', 'b']);
+  // A state folder in a work tree is no place for a trash, so both use the one in the root.
+  mkdirSync(join(box.home, 'states'));
+  box.git('../states', 'init');
+  const [one, two] = ['one', 'two'].map((name) => join(box.home, 'states', name));
+  await using first = await box.connect({ stateHome: one });
+  await using second = await box.connect({ stateHome: two });
+  const ofFirst = await first.remove({ paths: ['a'] });
+  const ofSecond = await second.remove({ paths: ['b'] });
+  expect(readdirSync(join(box.home, '.safe-ops-trash'))).toHaveLength(2);
+  expect(await listed(first)).toMatchObject([{ operation: ofFirst.operation }]);
+  await expect(second.run('restore_files', { operation: ofFirst.operation })).rejects.toThrow('no operation');
+  first.answer(YES);
+  expect((await first.run('empty_trash')).files).toBe(1);
+
+  await second.close();
+  rmSync(two, { recursive: true });
+  expect((await first.run('restore_files', { operation: ofSecond.operation })).restored).toBe(1);
+});
+
+test('so do two stores in one state folder, unless a person names the operation', async () => {
+  using box = sandbox(['a']);
+  await using client = await box.connect();
+  const { operation } = await client.remove();
+  await (await client.host.store())`DELETE FROM safe_ops_operations`;
+  const stateEnvironment = { SAFE_OPS_STORE: 'postgres://me@127.0.0.1/other' };
+  const host = { stateDir: client.host.stateDir, store: client.host.store, stateEnvironment };
+  const history = new History(new Operations(host), host, [box.home]);
+  expect(await Array.fromAsync(history.newestFirst({}, new Pace()))).toEqual([]);
+  await expect(history.find(operation, { name: 'me' }, new Pace())).rejects.toThrow('no operation');
+  expect((await history.find(operation, undefined, new Pace())).deleted).toBe(1);
+});

@@ -23,7 +23,7 @@ export class History {
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
     }
-    await this.#adopt(pace);
+    await this.#adopt(pace, user ? undefined : id);
     return this.#operations.get(id, user);
   }
 
@@ -33,9 +33,9 @@ export class History {
     yield* this.#operations.newestFirst(filter);
   }
 
-  async #adopt(pace: Pace): Promise<void> {
+  async #adopt(pace: Pace, askedFor?: string): Promise<void> {
     const { Adopter } = await import('./adopt.ts');
     this.#adopter ??= new Adopter(this.#operations, this.#stateDir, this.#roots);
-    await this.#adopter.run(pace);
+    await this.#adopter.run(pace, askedFor);
   }
 }

@@ -6,6 +6,7 @@ import type { Pace } from '../disk/pace.ts';
 import { syncToDisk } from '../disk/syscalls.ts';
 import { LOG_NAME } from './log.ts';
 import type { Operation } from './operations.ts';
+import { TALLY_NAME } from './tally.ts';
 
 // An operation's folder in the trash holds numbered batches. In batch 3, the entry at index 17 of
 // the journal `3.json` is moved to the slot `3/17`. The journal is on disk before the first move,
@@ -132,7 +133,8 @@ export function removeOperationFolder(operation: Pick<Operation, 'holding'>): vo
     if (!folder) return;
     for (const name of batchNames(folder)) removeBatch(folder, name);
     if (batchNames(folder).length > 0) return;
-    for (const name of [LOG_NAME, '.gitignore']) tolerating(['ENOENT'], () => unlinkSync(folder.at(name)));
+    for (const name of [LOG_NAME, TALLY_NAME, '.gitignore'])
+      tolerating(['ENOENT'], () => unlinkSync(folder.at(name)));
     const [trashPath, id] = splitPath(folder.path);
     const [above, trashName] = splitPath(trashPath);
     using parent = Folder.open(above || '/');

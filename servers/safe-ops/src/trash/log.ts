@@ -4,6 +4,7 @@ import type { Folder } from '../disk/folder.ts';
 import { syncToDisk } from '../disk/syscalls.ts';
 import type { Fingerprint } from '../select/entry.ts';
 import type { Intent, Operation } from './operations.ts';
+import type { StoreMark } from './store-mark.ts';
 
 /** The file, beside an operation's journals, that holds what they do not. Version 0.1.0 wrote none. */
 export const LOG_NAME = 'log.jsonl';
@@ -11,7 +12,11 @@ export const LOG_NAME = 'log.jsonl';
 /** One line of the log. */
 export interface LogLine {
   /** The first line, from which the operation's record can be rebuilt. */
-  readonly started?: Intent & { readonly owner: string; readonly startedAt: number };
+  readonly started?: Intent & {
+    readonly owner: string;
+    readonly startedAt: number;
+    readonly mark?: StoreMark;
+  };
   /** A folder that a move is about to make. */
   readonly made?: string;
   /** A checked copy that is about to get its name, by its original's slot, such as `3/17`. */

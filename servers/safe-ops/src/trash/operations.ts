@@ -1,4 +1,5 @@
 import { type Host, hasDied, identifyProcess, type ProcessId, ToolError, type User } from '@askfirst/core';
+import { markOf, type StoreMark } from './store-mark.ts';
 
 /** How an operation stands. A `running` one whose process has gone reads as `interrupted`. */
 export const STATUSES = ['running', 'completed', 'cancelled', 'interrupted'] as const;
@@ -86,10 +87,15 @@ export function newOperationId(): string {
 
 /** The record of every deletion and move. */
 export class Operations {
-  readonly #host: Pick<Host, 'store'>;
+  readonly #host: Host;
 
-  constructor(host: Pick<Host, 'store'>) {
+  constructor(host: Host) {
     this.#host = host;
+  }
+
+  /** What tells this store's operations from those of another that shares a trash. */
+  get mark(): StoreMark {
+    return markOf(this.#host);
   }
 
   /** Records an operation before it moves anything, and keeps it alive. Call the result to end it. */

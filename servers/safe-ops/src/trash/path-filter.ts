@@ -16,9 +16,9 @@ export class PathFilter {
     return this.#unmatched;
   }
 
-  /** Whether any path was given, and none has been matched. */
+  /** Whether none of the paths has been matched. */
   get matchedNothing(): boolean {
-    return this.#wanted.size > 0 && this.#unmatched.size === this.#wanted.size;
+    return this.#unmatched.size === this.#wanted.size;
   }
 
   takes(entry: string): boolean {

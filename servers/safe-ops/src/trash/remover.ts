@@ -2,6 +2,7 @@ import { Eraser } from '../disk/eraser.ts';
 import { codeOf, EntryError, explain, isDiskFull } from '../disk/errors.ts';
 import type { Location } from '../disk/folder.ts';
 import { moveWithoutReplacing } from '../disk/no-replace.ts';
+import type { OpenFile } from '../disk/open-files.ts';
 import type { Pace } from '../disk/pace.ts';
 import type { Survey } from '../disk/survey.ts';
 import type { FileFingerprint, FolderFingerprint } from '../select/entry.ts';
@@ -27,10 +28,15 @@ export class Remover {
   readonly #pace: Pace;
   readonly #eraser: Eraser;
 
-  constructor(permanent: boolean, pace: Pace) {
+  constructor(permanent: boolean, pace: Pace, open?: ReadonlyMap<number, OpenFile>) {
     this.#permanent = permanent;
     this.#pace = pace;
-    this.#eraser = new Eraser(pace);
+    this.#eraser = new Eraser(pace, open);
+  }
+
+  /** The files that were erased while a process held them. */
+  get stillOpen(): readonly OpenFile[] {
+    return this.#eraser.stillOpen;
   }
 
   /** Whether anything has been erased for good, if only part of a folder. */

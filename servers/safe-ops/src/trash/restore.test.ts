@@ -22,7 +22,7 @@ test('part can be restored, missing folders are remade, and the restore is audit
   await using client = await box.connect();
   const { operation } = await client.remove();
   rmSync(box.dir, { recursive: true });
-  expect((await client.run('restore_files', { operation, paths: [] })).restored).toBe(0);
+  await expect(client.run('restore_files', { operation, paths: [] })).rejects.toThrow('empty list');
   expect(await client.run('restore_files', { operation, paths: ['sub/', 'nope'] })).toMatchObject({
     status: 'partly_restored',
     restored: 2,

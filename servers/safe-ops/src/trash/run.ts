@@ -186,7 +186,7 @@ export async function runOperation<Value>(
   const log = (line: LogLine): void =>
     folder && tolerating(['ENOSPC', 'EDQUOT', 'ENOENT'], () => appendToLog(folder, [line]));
   const startedAt = Date.now();
-  log({ started: { ...intent, owner: ctx.user.name, startedAt } });
+  log({ started: { ...intent, owner: ctx.user.name, startedAt, mark: operations.mark } });
   const end = await operations
     .begin(operation, ctx.user.name, intent, () => done.entries)
     .catch((error) => {

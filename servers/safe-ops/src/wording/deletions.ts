@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { shown } from '../disk/names.ts';
 import type { Selection } from '../select/selection.ts';
-import type { Report } from '../trash/run.ts';
+import type { DeleteReport } from '../trash/delete.ts';
 import { amount, describeList, LIST_FIELDS, listFields, nothingFound, ran, undoNote } from './lists.ts';
 import { SPACE_NOTE } from './phrases.ts';
-import { keepNote, WORK_TREE_NOTE, warningOf } from './warnings.ts';
+import { keepNote, notFreedNote, WORK_TREE_NOTE, warningOf } from './warnings.ts';
 
 const STAYED = 'Not deleted';
 
@@ -45,7 +45,7 @@ export function deleted(
   selection: Selection,
   permanent: boolean,
   plan: string,
-  report: Report,
+  report: DeleteReport,
   commandLine: string,
 ): DeleteResult {
   const directory = shown(selection.directory);
@@ -60,7 +60,10 @@ export function deleted(
     went: permanent ? `Deleted ${what} for good` : `Moved ${what} to the trash`,
     attempt: `The deletion from ${directory}`,
     stayed: STAYED,
-    notes: [keepNote(selection), ...(permanent ? [] : trashNotes)],
+    notes: [
+      keepNote(selection),
+      ...(permanent ? [report.stillOpen && notFreedNote(report.stillOpen)] : trashNotes),
+    ],
   });
   return { status: 'deleted', ...result, deleted: report.done.entries, permanent };
 }

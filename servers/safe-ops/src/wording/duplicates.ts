@@ -14,7 +14,7 @@ const GROUP = z.object({
   group: z.int().describe('Its rank, from 1. A group too long for one page goes on in the next'),
   bytes: z.int().describe('The size of each file'),
   count: z.int().describe('How many files it has. Hard links to one file count once'),
-  wasted_bytes: z.int().describe('The space that all but one of them take'),
+  wasted_bytes: z.int().describe('The space that is freed if only the oldest stays'),
   files: z
     .array(
       z.object({
@@ -33,7 +33,7 @@ export const DUPLICATES_RESULT = {
   passed_over: z.int().describe('How many were not, because a project, an application or a link needs them'),
   group_count: z.int().describe('How many groups of identical files there are'),
   duplicate_count: z.int().describe('How many files are spare, if one of each group stays'),
-  wasted_bytes: z.int().describe('The space that those take'),
+  wasted_bytes: z.int().describe('The space that deleting those would free'),
   groups: z.array(GROUP).describe('This page, from the group that wastes the most'),
   duplicates: z.string().optional().describe('The id of this result, for `duplicates` of safe_delete_files'),
   next_cursor: z.string().optional().describe('Pass it as `cursor` for the next page'),
@@ -51,7 +51,7 @@ export async function duplicatesPage(
 ): Promise<Result> {
   const groups: Result['groups'] = [];
   let [next, characters] = [stored?.offset ?? 0, 0];
-  for await (const { group, count, path, fingerprint, links } of stored?.files ?? []) {
+  for await (const { group, count, path, fingerprint, links, wasted } of stored?.files ?? []) {
     const [bytes, , modified] = fingerprint;
     const file = {
       path: shown(path),
@@ -62,7 +62,7 @@ export async function duplicatesPage(
     characters += JSON.stringify(file).length + (isNew ? 80 : 0);
     if (groups.length > 0 && (characters > MOST_CHARACTERS || (isNew && groups.length === stored?.limit)))
       break;
-    if (isNew) groups.push({ group, bytes, count, wasted_bytes: bytes * (count - 1), files: [] });
+    if (isNew) groups.push({ group, bytes, count, wasted_bytes: wasted, files: [] });
     groups.at(-1)?.files.push(file);
     next += 1;
   }

@@ -1,11 +1,12 @@
 import { formatBytes, formatCount, shorten } from '@askfirst/core';
 import { shown } from '../disk/names.ts';
+import type { InUse } from '../disk/open-files.ts';
 import { countPassed, KEEP_RULES } from '../duplicates/rules.ts';
 import type { MoveSelection } from '../move/item.ts';
 import type { Totals } from '../select/entry.ts';
 import type { Selection } from '../select/selection.ts';
 import { entriesPhrase, fitting, number, SPACE_NOTE, sizePhrase, WIDTH } from './phrases.ts';
-import { WORK_TREE_NOTE, warningLine } from './warnings.ts';
+import { openWordings, WORK_TREE_NOTE, warningLine } from './warnings.ts';
 
 /** What goes, from the fullest wording to the shortest. */
 function subjects({ entries, folders, files, bytes, linkedBytes }: Totals): string[] {
@@ -104,7 +105,7 @@ export function deleteQuestion(selection: Selection, permanent: boolean): string
 
 /** Asks to confirm a move. */
 export function moveQuestion(selection: MoveSelection): string {
-  const { directory, destination, clashes, copies, skippedCount, recent, trashInWorkTree } = selection;
+  const { directory, destination, clashes, copies, skippedCount, recent, trashInWorkTree, open } = selection;
   const word = (subject: string): string => {
     const room = WIDTH - Bun.stringWidth(`Move ${subject} to ?`);
     return destination === directory
@@ -115,6 +116,7 @@ export function moveQuestion(selection: MoveSelection): string {
     ? 'Originals go to a trash in a repository, which `git clean -x` empties.'
     : `${number(copies)} will be copied to another mount; originals go to the trash.`;
   const warnings = [
+    open && openWordings(open)[2],
     clashes > 0 && `${number(clashes)} left out, as the new name is taken`,
     skippedCount > clashes && `${number(skippedCount - clashes)} skipped`,
     recent > 0 && `${number(recent)} changed in the last hour`,
@@ -131,13 +133,19 @@ export function moveQuestion(selection: MoveSelection): string {
 }
 
 /** Asks to confirm emptying the trash. `origins` describes its first operations. */
-export function emptyQuestion(totals: Totals, operations: number, origins: readonly string[]): string {
+export function emptyQuestion(
+  totals: Totals,
+  operations: number,
+  origins: readonly string[],
+  open: InUse | undefined,
+): string {
   const [first, aside] = headline(totals, (subject) => `Erase ${subject}? This cannot be undone.`);
   const scope = `${aside ? `${aside}, in` : 'In'} the trash, from ${formatCount(operations, 'deletion')}`;
-  const latest = origins.slice(0, 2);
+  const latest = origins.slice(0, open ? 1 : 2);
   return lines(
     first,
     scope + (operations > latest.length ? '. The latest:' : ':'),
     ...latest.map((line) => shorten(line, WIDTH)),
+    open && fitting(...openWordings(open).map((words) => `Warning: ${words}.`)),
   );
 }

@@ -32,6 +32,8 @@ export type RestoreResult = z.output<z.ZodObject<typeof RESTORE_RESULT>>;
 export function lossNote({ destination }: Operation, condition: Condition): string | undefined {
   const { problem, missing, deleted, absent, hasFolder } = condition;
   if (problem) return `Not all of it can be checked: ${problem}.`;
+  if (condition.mayBeMore)
+    return `At least ${number(deleted)} are gone. It was cut off before it could record how many more.`;
   if (missing === 0) return undefined;
   const count = `${number(missing)} of ${number(deleted)} are missing`;
   if (!hasFolder)

@@ -1,5 +1,6 @@
-import { formatCount, shorten } from '@askfirst/core';
+import { formatBytes, formatCount, printable, shorten } from '@askfirst/core';
 import { shown } from '../disk/names.ts';
+import type { InUse } from '../disk/open-files.ts';
 import { listed } from '../disk/problems.ts';
 import { countPassed, KEEP_RULES, NEEDS, type Need } from '../duplicates/rules.ts';
 import type { Selection } from '../select/selection.ts';
@@ -15,6 +16,20 @@ const HIDDEN_NAMED = 5;
 
 function sentence(...parts: (string | false | undefined)[]): string {
   return `Warning: ${parts.filter(Boolean).join('; ')}.`;
+}
+
+/** That files are open, from the fullest wording to the shortest. */
+export function openWordings({ count, path, process }: InUse): string[] {
+  const [name, holder] = [shown(path), printable(process)];
+  const all = `${number(count)} ${count > 1 ? 'are' : 'is'} open`;
+  const named = (subject: string): string =>
+    `${subject} is open in ${holder}${count > 1 ? `, +${number(count - 1)} more` : ''}`;
+  return [named(listed(name)), named(shorten(name, 20)), `${all} (${holder})`, all];
+}
+
+/** For a result, that erasing some open files has freed nothing yet. */
+export function notFreedNote(open: InUse): string {
+  return `${formatBytes(open.bytes)} is not freed until it is closed: ${openWordings(open)[0]}.`;
 }
 
 /** A plan that version 0.1.0 stored keeps its question, or else its approval would lapse. */
@@ -41,15 +56,15 @@ function wordings(selection: Selection): string[] {
   const more = uncommitted + untracked > 1 ? ', …' : '';
   const unknown = unchecked > 0 && `git could not check ${number(unchecked)}`;
   const recent = selection.recent > 0 && `${number(selection.recent)} changed in the last hour`;
-  if (!lost)
-    return first || unknown || recent
-      ? [sentence(first, unknown, recent), sentence(first || unknown || recent)]
-      : [];
+  const [open, ...openBriefly] = selection.open ? openWordings(selection.open) : [];
+  const lostBriefly = lost && `${lost} (${shorten(name, 28)}${more})`;
+  if (!(first || lost || open || unknown || recent)) return [];
   return [
-    sentence(first, `${lost} (${listed(name)}${more})`, unknown, recent),
-    sentence(first, `${lost} (${shorten(name, 28)}${more})`, unknown),
-    sentence(first, lost, unknown),
-    sentence(first || lost),
+    sentence(first, lost && `${lost} (${listed(name)}${more})`, open, unknown, recent),
+    sentence(first, lostBriefly, open, unknown || (!(first || lost || open) && recent)),
+    ...openBriefly.map((briefly) => sentence(first, lost, briefly)),
+    sentence(first, lost, openBriefly.at(-1), unknown),
+    sentence(first || (open ? counts.join(', ') : lost), openBriefly.at(-1)),
   ];
 }
 
@@ -91,9 +106,11 @@ function hiddenNote({ hidden, hiddenMatches = [] }: Selection): string | false {
 
 /** What a search passed over, and how to take it in. */
 export function searchNotes(selection: Selection): string[] {
-  const { totals, passedFolders, protectedFolders = 0 } = selection;
+  const { totals, passedFolders, protectedFolders = 0, inActiveProjects = 0 } = selection;
   return [
     passedOverNote(selection),
+    inActiveProjects > 0 &&
+      `Left out ${formatCount(inActiveProjects, 'match', 'matches')} whose project was modified more recently.`,
     hiddenNote(selection),
     totals.entries === 0 &&
       passedFolders > 0 &&

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# What safe-deploy's integration tests run against: an SSH server, Git LFS and a Kubernetes control plane.
+# What safe-deploy's integration tests run against: an SSH server, a login shell that is not POSIX, Git LFS and a Kubernetes control plane.
 
-if [ ! -x /usr/sbin/sshd ] || ! command -v ssh >/dev/null || ! command -v git-lfs >/dev/null; then
+if [ ! -x /usr/sbin/sshd ] || ! hash ssh git-lfs tcsh 2>/dev/null; then
   as_root=()
   [ "$(id -u)" = 0 ] || as_root=(sudo)
   if [ ! -x /usr/sbin/sshd ]; then
@@ -11,7 +11,7 @@ if [ ! -x /usr/sbin/sshd ] || ! command -v ssh >/dev/null || ! command -v git-lf
   fi
   "${as_root[@]}" apt-get -o DPkg::Lock::Timeout=300 update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -y -qq \
-    --no-install-recommends openssh-server openssh-client git-lfs
+    --no-install-recommends openssh-server openssh-client git-lfs tcsh
 fi
 # sshd refuses to start as root without its privilege-separation folder.
 if [ "$(id -u)" = 0 ]; then mkdir -p /run/sshd; fi

@@ -99,7 +99,7 @@ export default defineServer({
     unfreeze: freezeCommand('unfreeze', 'Allow deploys to an environment again'),
     wait: {
       description:
-        "Wait for a deployment, or this job's latest in each environment; exit 0 only if it succeeded",
+        "Wait for a deployment, or this job's latest in each environment, or those that are running; exit 0 only if it succeeded",
       usage: '[ID]',
       flags: {
         service: z.string().optional().describe('Only this service'),

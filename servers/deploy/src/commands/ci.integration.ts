@@ -1,30 +1,31 @@
 import { describe, expect, test } from 'bun:test';
-import { chmodSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHECKED, callDeploy, deployAll, project, STAGING } from '../fixtures/project.ts';
+import { CHECKED, callDeploy, deployAll, MAIN, PRODUCTION, project, STAGING } from '../fixtures/project.ts';
 
+const WAIT = ['wait', '--since', '1h'];
 const failure = (said) => ({ code: 1, text: expect.stringContaining(said) });
 
 test('`call deploy` waits to the end, and it and `wait` exit 0 only on success', async () => {
   using app = project({ staging: { ...CHECKED, deploy: 'sleep 0.3; ./ship.sh' } });
   app.write('bad-v2');
-  expect(await app.cli(['wait'])).toMatchObject({ code: 1, text: expect.stringContaining('No deployment') });
+  expect(await app.cli(WAIT)).toMatchObject({ code: 1, text: expect.stringContaining('No deployment') });
   expect(await app.cli(['--max-wait', '1ms', ...callDeploy('v1')])).toMatchObject({
     code: 0,
     text: expect.stringContaining('status: succeeded'),
   });
-  expect((await app.cli(['wait', '--version', 'v1'])).code).toBe(0);
-  expect(await app.cli(['wait', '--version', 'v2'])).toMatchObject({
+  expect((await app.cli([...WAIT, '--version', 'v1'])).code).toBe(0);
+  expect(await app.cli([...WAIT, '--version', 'v2'])).toMatchObject({
     code: 1,
     text: expect.stringContaining('is of v1, not v2'),
   });
   expect((await app.cli(callDeploy('v2'))).code).toBe(1);
-  expect(await app.cli(['wait'])).toMatchObject({
+  expect(await app.cli(WAIT)).toMatchObject({
     code: 1,
     text: expect.stringContaining('status: rolled_back'),
   });
   expect((await app.cli(callDeploy('v1'))).text).toContain('nothing was done');
-  expect((await app.cli(['wait', '--environment', 'staging'])).code).toBe(0);
+  expect((await app.cli([...WAIT, '--environment', 'staging'])).code).toBe(0);
 });
 
 describe('`wait` does not pass on an earlier success', () => {
@@ -38,16 +39,30 @@ describe('`wait` does not pass on an earlier success', () => {
     expect((await app.cli(['wait'], job('2'))).code).toBe(0);
   });
 
-  test('in a job that it cannot name, and it says so outside one', async () => {
+  test('in a job that it cannot name', async () => {
     using app = project({ staging: CHECKED });
     const unnamed = { CI: 'true', BUILD_TAG: 'latest' };
     await app.cli(callDeploy('v1'), unnamed);
     expect(await app.cli(['wait'], unnamed)).toMatchObject(failure('Give --since'));
     expect((await app.cli(['wait', '--since', '1h'], unnamed)).code).toBe(0);
-    expect(await app.cli(['wait'])).toMatchObject({
-      code: 0,
-      stdout: expect.stringContaining('may be from before this job'),
+  });
+
+  test('outside a job, where it counts only what is running', async () => {
+    using app = project({ staging: CHECKED, production: { ...CHECKED, protect: 'none' } });
+    await app.cli(callDeploy('v1'));
+    for (const flags of [[], ['--version', 'v1']])
+      expect(await app.cli(['wait', ...flags])).toMatchObject(failure('an earlier success cannot stand'));
+    app.write('hold-v2');
+    await using client = await app.impatient();
+    await client.call('deploy', { ...PRODUCTION, version: 'v2' });
+    await using waiting = Bun.spawn([process.execPath, MAIN, 'wait'], {
+      cwd: app.dir,
+      env: app.env,
+      stderr: 'ignore',
     });
+    for await (const text of waiting.stdout.pipeThrough(new TextDecoderStream()))
+      if (text.includes('does not count')) rmSync(join(app.dir, 'hold-v2'));
+    expect(await waiting.exited).toBe(0);
   });
 
   test('from before --since', async () => {
@@ -67,13 +82,13 @@ describe('`wait` does not pass on an earlier success', () => {
     using app = project({ staging: CHECKED });
     await app.cli(callDeploy('v1'));
     await app.cli(callDeploy('v2', '--dry-run'));
-    expect((await app.cli(['wait'])).code).toBe(0);
+    expect((await app.cli(WAIT)).code).toBe(0);
     await app.cli(callDeploy('v9'));
-    expect(await app.cli(['wait'])).toMatchObject(failure('started no deployment'));
+    expect(await app.cli(WAIT)).toMatchObject(failure('started no deployment'));
     await app.cli(callDeploy('v1'));
     app.configure({ staging: { ...CHECKED, protect: 'confirm' } });
     await app.cli(callDeploy('v2'));
-    expect(await app.cli(['wait'])).toMatchObject(failure('started no deployment'));
+    expect(await app.cli(WAIT)).toMatchObject(failure('started no deployment'));
   });
 });
 

@@ -1,10 +1,10 @@
-import { parseDuration, shorten, ToolError } from '@askfirst/core';
-import * as z from 'zod';
+import { shorten, ToolError } from '@askfirst/core';
 import { loadConfig, projectOf, selectTargets } from '../config/load.ts';
 import { Calls } from '../deployments/calls.ts';
-import { follow } from '../deployments/follow.ts';
+import { findDeployment, follow } from '../deployments/follow.ts';
 import type { Deployment } from '../deployments/records.ts';
 import { resolveVersion } from '../deployments/requested.ts';
+import { parseSince } from '../deployments/since.ts';
 import { placeOf } from '../deployments/wording.ts';
 import type { Workspace } from '../deployments/workspace.ts';
 import { currentJob, isInJob } from '../process/job.ts';
@@ -26,16 +26,6 @@ export interface Selection {
 
 const timeOf = (ms: number): string => new Date(ms).toISOString();
 const warn = (text: string): void => void process.stderr.write(`${text}\n`);
-
-function parseSince(text: string): number {
-  if (/^\d{10}(\.\d+)?$/.test(text)) return Math.floor(Number(text) * 1000);
-  if (z.iso.datetime({ offset: true }).safeParse(text).success) return Date.parse(text);
-  if (/^\d[\d. a-z]*[a-z]$/.test(text)) return Date.now() - parseDuration(text);
-  throw new ToolError(
-    `--since ${JSON.stringify(shorten(text, 40))} is not a time. Give the seconds that \`date +%s\` prints, ` +
-      'a time with its zone such as 2026-01-31T09:00:00Z, or a duration such as 30m.',
-  );
-}
 
 /** Follows a deployment to its end and prints it. Says whether it succeeded, with the wanted version. */
 async function see(
@@ -79,7 +69,7 @@ function nothingStarted(
 /** `safe-deploy wait`. It gives 0 only if this job has a deployment, and each one succeeded. */
 export async function wait(workspace: Workspace, selection: Selection, print: Print): Promise<number> {
   const { id, version } = selection;
-  const since = selection.since === undefined ? undefined : parseSince(selection.since);
+  const since = selection.since === undefined ? undefined : parseSince(selection.since, '--since');
   if (id !== undefined) {
     if ((selection.service ?? selection.environment ?? since) !== undefined)
       throw new ToolError('Give an id, or --service, --environment and --since, but not both.');
@@ -95,9 +85,18 @@ export async function wait(workspace: Workspace, selection: Selection, print: Pr
     );
   const { file, host } = workspace;
   const calls = new Calls(host);
+  const targets = selectTargets(loadConfig(file), await projectOf(file, host.sharedStore), selection);
+  // All are looked at before any is followed, since one may end while another is waited for.
+  const latest = await Promise.all(
+    targets.map(async (target) => {
+      const call = await calls.latest(target, job, since ?? 0);
+      const found =
+        hasNoStart && call?.deployment ? await findDeployment(workspace, call.deployment) : undefined;
+      return { target, call, isEarlier: found?.report.status === 'succeeded' };
+    }),
+  );
   const passes: boolean[] = [];
-  for (const target of selectTargets(loadConfig(file), await projectOf(file, host.sharedStore), selection)) {
-    const call = await calls.latest(target, job, since ?? 0);
+  for (const { target, call, isEarlier } of latest) {
     if (!call) continue;
     const seen =
       call.deployment === undefined ? undefined : await see(workspace, call.deployment, version, print);
@@ -109,13 +108,16 @@ export async function wait(workspace: Workspace, selection: Selection, print: Pr
         `The latest call for ${placeOf(target)}, at ${timeOf(call.askedAt)}, started no deployment: ` +
           'it was refused, or nobody has confirmed it.',
       );
-    else if (seen.passed && hasNoStart)
+    if (isOutdated || !isEarlier) passes.push(!isOutdated && seen.passed);
+    else
       print(
-        `That was the latest call, at ${timeOf(call.startedAt)}, and may be from before this job. ` +
-          'Pass --since to rule that out.',
+        `That call, at ${timeOf(call.startedAt)}, had ended before this command began, so it does not count.`,
       );
-    passes.push(!isOutdated && seen.passed);
   }
-  if (passes.length === 0) throw nothingStarted(selection, since, job);
-  return passes.every(Boolean) ? 0 : 1;
+  if (passes.length > 0) return passes.every(Boolean) ? 0 : 1;
+  if (!latest.some(({ isEarlier }) => isEarlier)) throw nothingStarted(selection, since, job);
+  throw new ToolError(
+    'No deployment is running, and an earlier success cannot stand for one that never started. ' +
+      'Give the id of the one that you mean, or --since with the time at which you asked for it.',
+  );
 }

@@ -1,5 +1,5 @@
 import { ToolError } from '@askfirst/core';
-import { GIT_VARIABLES, KUBECTL_VARIABLES } from '../process/environment.ts';
+import { GIT_VARIABLES, KUBECTL_VARIABLES, SESSION_VARIABLES } from '../process/environment.ts';
 import { JOB_VARIABLES } from '../process/job.ts';
 import { loadConfig, targetsOf } from './load.ts';
 import type { Settings } from './schema.ts';
@@ -8,7 +8,7 @@ const OF_DRIVER = { command: [], release: GIT_VARIABLES, kubernetes: KUBECTL_VAR
 
 /** The server's own variables that a deployment to one target needs. */
 export function variablesFor({ driver, secrets }: Settings): string[] {
-  return ['NODE_EXTRA_CA_CERTS', ...OF_DRIVER[driver], ...secrets];
+  return ['NODE_EXTRA_CA_CERTS', ...SESSION_VARIABLES, ...OF_DRIVER[driver], ...secrets];
 }
 
 /** The variables that a client must pass on to a server with this config. */

@@ -42,8 +42,10 @@ export async function checkAfter(
   const { version: reported } = await readLive(earlier, ledger);
   const live = reported?.commit ? reported : (recordedLive(ledger) ?? reported);
   if (!live || !sameSource(live, version)) return;
-  const { problem } = await probeNow(host, earlier, live);
+  const { problem, isUnanswered } = await probeNow(host, earlier, live);
   if (!problem) return;
+  if (isUnanswered)
+    throw refusal(`${rule}, which could not be asked: ${problem}.`, 'Nothing changed. Call again.');
   throw refusal(
     `${rule}. ${label(version)} passed there once, but fails its health check there now: ${problem}.`,
     `Nothing changed. Mend ${after}, or deploy a version that works there, then call again.`,

@@ -45,7 +45,7 @@ export async function inputsOf({ executor: { target }, driver }: OpenTarget): Pr
 }
 
 /** The first of a plan's inputs that is no longer the same. */
-export async function changedInput(opened: OpenTarget, planned: Inputs = {}): Promise<string | undefined> {
+export async function changedInput(opened: OpenTarget, planned: Inputs): Promise<string | undefined> {
   const now = await inputsOf(opened);
   return Object.keys(planned).find((name) => now[name] !== planned[name]);
 }

@@ -3,7 +3,7 @@ import type { Live } from '../drivers/driver.ts';
 import type { OpenTarget } from '../drivers/open.ts';
 import type { LedgerEntry } from '../target/state.ts';
 import { Repository } from '../versions/repository.ts';
-import { label, sameSource } from '../versions/version.ts';
+import { label, sameSource, type Version } from '../versions/version.ts';
 import { isOnlyBranch, wayBack } from './live.ts';
 import { hasLocalLedger, WAY_BACK_FIX } from './notes.ts';
 
@@ -20,10 +20,11 @@ export async function cautionsOn(
   opened: OpenTarget,
   ledger: readonly LedgerEntry[],
   live: Live,
+  version: Version,
   host: Host,
 ): Promise<string[]> {
   const { executor, driver } = opened;
-  const back = await wayBack(opened, ledger, live);
+  const back = await wayBack(opened, ledger, live, version);
   if (!back) {
     if (driver.putBack && (live.version || live.unknown)) return [];
     const caution = 'If it fails, there is nothing to go back to, and the broken release stays live.';

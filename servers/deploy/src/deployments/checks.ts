@@ -109,7 +109,7 @@ export class Checks {
     if (!driver.live) return summary;
     return this.#step(`Check that ${name} is live`, work, async () => {
       await driver.confirm?.(work);
-      const live = await readLive(this.#opened, []);
+      const live = await readLive(this.#opened, [], work);
       if (live.isForeign) throw new ToolError(`The target does not have ${name} live: ${live.unknown}.`);
       if (live.unknown) {
         const known = canVerify(this.#opened) ? `${name} passed its check.` : summary;

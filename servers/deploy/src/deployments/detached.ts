@@ -1,12 +1,18 @@
 import { childEnvironment, entryPoint, type Host } from '@askfirst/core';
 import type { Target } from '../config/load.ts';
 import { variablesFor } from '../config/variables.ts';
+import { sshEnvironment } from '../process/environment.ts';
 
 /** What a runner needs to reach its target and the store. The commands that it runs get less. */
 export function runnerEnvironment({ settings }: Target, host: Host): Record<string, string> {
   // A store's URL may leave its password, and more, to PostgreSQL's own variables.
   const forStore = host.sharedStore ? Object.keys(process.env).filter((name) => /^PG[A-Z]+$/.test(name)) : [];
-  return { ...childEnvironment([...variablesFor(settings), ...forStore]), ...host.stateEnvironment };
+  const forSsh = settings.driver === 'release' && settings.hosts && sshEnvironment();
+  return {
+    ...forSsh,
+    ...childEnvironment([...variablesFor(settings), ...forStore]),
+    ...host.stateEnvironment,
+  };
 }
 
 /** Starts a hidden command in a process that outlives this one. It waits for stdin, and leaves if that is empty. */

@@ -45,6 +45,7 @@ async function fromTarget(host: Host, target: Target, id: string): Promise<Deplo
   const ending = {
     succeeded: `succeeded, and was ${check}.`,
     failed: 'failed.',
+    unverified: 'is unverified: the target could not be asked, and nothing was rolled back.',
     rolled_back: `was rolled back to ${restored ? label(restored) : 'what was there before'}, which was ${check}.`,
     interrupted: `was interrupted: ${AFTER_INTERRUPTION}`,
   }[status];

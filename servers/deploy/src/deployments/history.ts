@@ -1,10 +1,12 @@
 import { shorten, ToolError } from '@askfirst/core';
 import { loadConfig, projectOf, selectTargets, type Target, targetOf } from '../config/load.ts';
 import { openTarget } from '../drivers/open.ts';
+import { MOST_ENTRIES } from '../target/ledger.ts';
 import { expireLock } from '../target/lock.ts';
 import { type Attempt, type LedgerEntry, readState, type State } from '../target/state.ts';
 import { ledgerNotes } from './notes.ts';
 import type { Status } from './records.ts';
+import { parseSince } from './since.ts';
 import { placeOf } from './wording.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -34,6 +36,8 @@ export interface HistoryRow {
 export interface HistoryQuery {
   readonly service?: string | undefined;
   readonly environment?: string | undefined;
+  /** Only those that started at this time or later. */
+  readonly since?: string | undefined;
   readonly limit: number;
   /** The id after which to go on. */
   readonly cursor?: string | undefined;
@@ -99,11 +103,14 @@ export async function history(workspace: Workspace, service: string, environment
 /** A page of the deployments of several targets. One that cannot be read is named, and hides no other. */
 export async function listDeployments(
   workspace: Workspace,
-  { limit, cursor, ...names }: HistoryQuery,
+  { limit, cursor, since, ...names }: HistoryQuery,
 ): Promise<{ deployments: TargetRow[]; next_cursor: string | undefined; notes: string[] }> {
   const { file, host } = workspace;
   const config = loadConfig(file);
   const targets = selectTargets(config, await projectOf(file, host.sharedStore), names);
+  // A day alone starts at midnight UTC, the zone in which times are listed.
+  const from = since ? parseSince(since.replace(/^\d{4}-\d\d-\d\d$/, '$&T00:00:00Z'), '`since`') : 0;
+  const isWanted = ({ started_at }: HistoryRow): boolean => Date.parse(started_at) >= from;
   const notes: string[] = [];
   const rowsOf = (target: Target): Promise<TargetRow[]> =>
     readHistory(workspace, target).then(
@@ -113,8 +120,16 @@ export async function listDeployments(
         return [];
       },
     );
-  const rows = (await Promise.all(targets.map(rowsOf))).flat();
+  const ledgers = await Promise.all(targets.map(rowsOf));
   if (notes.length === targets.length) throw new ToolError(notes.join(' '));
+  for (const ledger of since ? ledgers : []) {
+    const oldest = ledger[MOST_ENTRIES - 1];
+    if (oldest && isWanted(oldest))
+      notes.push(
+        `The ledger of ${oldest.service} in ${oldest.environment} is whole only from ${oldest.started_at} on.`,
+      );
+  }
+  const rows = ledgers.flat().filter(isWanted);
   // One ledger is in order already, even if the clocks that wrote it disagree.
   if (targets.length > 1) rows.sort((a, b) => Date.parse(b.started_at) - Date.parse(a.started_at));
   const start = cursor ? rows.findIndex(({ id }) => id === cursor) + 1 : 0;
@@ -123,6 +138,8 @@ export async function listDeployments(
       `The cursor ${JSON.stringify(shorten(cursor, 40))} is not in this list. Call again without it.`,
     );
   const deployments = rows.slice(start, start + limit);
+  if (rows.length === 0 && since)
+    notes.push(`Only those since ${new Date(from).toISOString()} were looked for.`);
   if (rows.length === 0) notes.push(...ledgerNotes(targets, host));
   return {
     deployments,

@@ -2,8 +2,10 @@ import { ToolError } from '@askfirst/core';
 import type { Live } from '../drivers/driver.ts';
 import type { OpenTarget } from '../drivers/open.ts';
 import { ConnectionError } from '../process/ssh.ts';
-import { endedBadly, goodVersions, knownVersions, recordedLive } from '../target/ledger.ts';
+import type { StepContext } from '../target/executor.ts';
+import { endedBadly, goodVersions, isLeftBroken, knownVersions, recordedLive } from '../target/ledger.ts';
 import type { LedgerEntry } from '../target/state.ts';
+import { untilAnswered } from '../target/unanswered.ts';
 import { Repository } from '../versions/repository.ts';
 import { abbreviates, isCommitId, label, sameVersion, type Version } from '../versions/version.ts';
 
@@ -18,10 +20,11 @@ async function withCommit(version: Version, dir: string, ledger: readonly Ledger
   return isCommitId(name) ? { name, commit: name } : version;
 }
 
-/** What the target itself reports, or else what the ledger last recorded. It never throws. */
+/** What the target itself reports, or else what the ledger last recorded. With `work`, it asks until it is answered. It never throws. */
 export async function readLive(
   { executor, driver }: OpenTarget,
   ledger: readonly LedgerEntry[],
+  work?: StepContext,
 ): Promise<Live> {
   if (!driver.live) {
     const version = recordedLive(ledger);
@@ -30,7 +33,8 @@ export async function readLive(
     return { unknown: `there is no \`current\` command, and ${why}` };
   }
   try {
-    const live = await driver.live();
+    const ask = driver.live.bind(driver);
+    const live = await (work ? untilAnswered(ask, executor.target.settings, work) : ask());
     if (!live.version) return live;
     const version = await withCommit(live.version, executor.target.dir, ledger);
     // An image that is tagged with a short commit id does not exist under the long one.
@@ -65,15 +69,23 @@ export async function isOnlyBranch({ executor, driver }: OpenTarget, version: Ve
   return new Repository(executor.target.dir).hasBranch(version.name);
 }
 
-/** The version that a failed deployment goes back to: the last good one, or else what was live before it. */
+/**
+ * The version that a failed deployment of `version` goes back to: what was live before it, whoever put that there.
+ * Where that is unknown or broken, it is the ledger's last good one. With none, a driver puts back what it found.
+ */
 export async function wayBack(
   opened: OpenTarget,
   ledger: readonly LedgerEntry[],
   before: Live,
+  version: Version,
 ): Promise<Version | undefined> {
-  const back =
-    goodVersions(ledger, canVerify(opened))[0] ?? (endedBadly(ledger) ? undefined : before.version);
-  return back && !(await isOnlyBranch(opened, back)) ? back : undefined;
+  if (before.isForeign && opened.driver.putBack && !endedBadly(ledger)) return undefined;
+  const live = before.version && !isLeftBroken(ledger, before.version) ? before.version : undefined;
+  const good = goodVersions(ledger, canVerify(opened))[0];
+  const isReported = opened.driver.live && live && !sameVersion(live, version);
+  for (const back of isReported ? [live, good] : [good, live])
+    if (back && !(await isOnlyBranch(opened, back))) return back;
+  return undefined;
 }
 
 /** What is live, in a word. */

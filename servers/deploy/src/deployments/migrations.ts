@@ -26,4 +26,8 @@ export const MIGRATIONS: readonly Migration[] = [
   // The jobs of earlier deployments are not known, so each stands as its own.
   `INSERT INTO deploy_calls (target, job, asked_at, started_at, deployment)
     SELECT project || '/' || service || '/' || environment, id, started_at, started_at, id FROM deploy_runs`,
+  // Stored plans get the fields that they lack. Of two keys in JSON the later counts, so their own values stay.
+  `UPDATE askfirst_plans
+    SET data = '{"destination":"not recorded","countsAsDeploy":false,"cautions":[],"inputs":{},"badVersions":[],' || substr(data, 2)
+    WHERE data LIKE '{%"liveIsRecorded":%'`,
 ];

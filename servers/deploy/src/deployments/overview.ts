@@ -49,7 +49,8 @@ async function statusOf(target: Target, host: Host, probes: boolean) {
     probes && canProbe
       ? await probeNow(host, opened, expected)
       : await lastCheck(host, opened, state, expected);
-  if (check?.problem) notes.push(`The health check failed: ${check.problem}.`);
+  if (check?.problem)
+    notes.push(`The health check ${check.isUnanswered ? 'could not be made' : 'failed'}: ${check.problem}.`);
   if (probes && !canVerify(opened)) notes.push('There is no `health` check to probe with.');
 
   const [latest] = historyOf(state);
@@ -66,7 +67,7 @@ async function statusOf(target: Target, host: Host, probes: boolean) {
         ? ('target' as const)
         : ('ledger' as const),
     verified: version !== undefined && isVerifiedLive(ledger, version),
-    healthy: check && check.problem === undefined,
+    healthy: check && !check.isUnanswered ? check.problem === undefined : undefined,
     checked_at: check && timeOf(check.checkedAt),
     frozen: freeze && { reason: freeze.reason, by: freeze.by, at: timeOf(freeze.at) },
     latest: latest && { id: latest.id, version: latest.version, status: latest.status },

@@ -4,6 +4,8 @@ import { type Protection, protectionOf, rollbackProtectionOf } from '../config/s
 import type { Live } from '../drivers/driver.ts';
 import { type OpenTarget, openTarget } from '../drivers/open.ts';
 import {
+  type BadVersion,
+  badAmong,
   endedBadly,
   isGood,
   isVerifiedLive,
@@ -36,7 +38,7 @@ export interface Request {
   readonly version?: string | undefined;
 }
 
-/** What would happen, as JSON. A stored plan from an earlier release lacks the optional fields. */
+/** What would happen, as JSON. A field that is added needs a migration for the plans that are stored. */
 export interface Plan extends Omit<Request, 'version'> {
   readonly version: Version;
   /**
@@ -56,12 +58,14 @@ export interface Plan extends Omit<Request, 'version'> {
   /** Whose approval counts, where the protection is `approval`. */
   readonly approverGroup?: string | undefined;
   /** Where it would go, in words. */
-  readonly destination?: string;
+  readonly destination: string;
   /** Whether `after` and a freeze apply. They do not to going back to what was good here. */
   readonly isGated: boolean;
   /** Whether it is a rollback to a version that is not known to be good here. */
-  readonly countsAsDeploy?: boolean;
+  readonly countsAsDeploy: boolean;
   readonly hasJustFailed: boolean;
+  /** Other versions among the commits that it adds, which failed or were rolled back here. */
+  readonly badVersions: readonly BadVersion[];
   readonly setback?: Setback | undefined;
   /** Whether the last deployment died, and so may have a step that is still changing the target. */
   readonly takesOver: boolean;
@@ -72,12 +76,12 @@ export interface Plan extends Omit<Request, 'version'> {
   /** For the dry run and the result. */
   readonly notes: readonly string[];
   /** For the dry run and the approver, not the result: they are about what might happen. */
-  readonly cautions?: readonly string[];
+  readonly cautions: readonly string[];
   /** The config, the ledger's latest entry, the tag and the other inputs must not change before it runs. */
   readonly configDigest: string;
   readonly ledgerHead?: string | undefined;
   readonly tagCommit?: string | undefined;
-  readonly inputs?: Inputs | undefined;
+  readonly inputs: Inputs;
 }
 
 /** A plan, with the commits that it would add and take out. */
@@ -100,7 +104,8 @@ async function actionFor(
     return { action: 'start' };
   if (!canVerify(opened)) return { action: 'nothing' };
   if (!isVerifiedLive(ledger, version)) return { action: 'check' };
-  const { problem } = await probeNow(host, opened, live.version);
+  const { problem, isUnanswered } = await probeNow(host, opened, live.version);
+  if (isUnanswered) return { action: 'check' };
   if (!problem) return { action: 'nothing' };
   return {
     action: 'start',
@@ -141,8 +146,8 @@ async function planFor(config: Config, opened: OpenTarget, request: Request, hos
 
   const [between, inputs, cautions] = await Promise.all([
     live.version && repository.between(live.version, chosen),
-    starts ? inputsOf(opened) : undefined,
-    starts ? cautionsOn(opened, ledger, live, host) : [],
+    starts ? inputsOf(opened) : {},
+    starts ? cautionsOn(opened, ledger, live, chosen, host) : [],
   ]);
   const version = withTrueName(opened, chosen, tagCommit);
   const tip = between ? undefined : await repository.describe(version);
@@ -150,7 +155,8 @@ async function planFor(config: Config, opened: OpenTarget, request: Request, hos
     ...commit,
     subject: executor.secrets.mask(commit.subject),
   }));
-  const added = commits.filter(({ change }) => change === 'added').length;
+  const addedIds = new Set(commits.flatMap(({ change, commit }) => (change === 'added' ? [commit] : [])));
+  const added = addedIds.size;
   const plan: Plan = {
     kind,
     service,
@@ -169,6 +175,7 @@ async function planFor(config: Config, opened: OpenTarget, request: Request, hos
     isGated,
     countsAsDeploy: kind === 'rollback' && isGated,
     hasJustFailed: lastFailure(ledger, version) !== undefined,
+    badVersions: badAmong(ledger, addedIds).filter((bad) => bad.version.commit !== version.commit),
     setback: lastSetback(ledger, version),
     takesOver: lastChange(ledger)?.status === 'interrupted',
     verifies: action === 'nothing' ? isVerifiedLive(ledger, version) : canVerify(opened),

@@ -2,6 +2,7 @@ import { type Host, parseDuration, ToolError } from '@askfirst/core';
 import { keyOf, type Target } from '../config/load.ts';
 import type { OpenTarget } from '../drivers/open.ts';
 import { isPerHost, probeOf } from '../target/health.ts';
+import { Unanswered } from '../target/unanswered.ts';
 import type { Version } from '../versions/version.ts';
 
 const LONGEST_PROBE_MS = 20_000;
@@ -13,6 +14,8 @@ export interface ProbeResult {
   readonly checkedAt: number;
   /** Absent if it passed. */
   readonly problem: string | undefined;
+  /** With `problem`: the check could not be made, which says nothing of the service. */
+  readonly isUnanswered?: boolean;
 }
 
 async function findProblem(
@@ -39,11 +42,15 @@ export async function probeNow(
   opened: OpenTarget,
   version: Version | undefined,
 ): Promise<ProbeResult> {
-  const problem = await findProblem(opened, version).catch((error: unknown) => {
-    if (error instanceof ToolError) return `it could not be checked (${error.message})`;
-    throw error;
-  });
-  const result = { version: version?.name ?? '', checkedAt: Date.now(), problem };
+  const found = await findProblem(opened, version).then(
+    (problem) => ({ problem }),
+    (error: unknown) => {
+      if (error instanceof ToolError)
+        return { problem: error.message, isUnanswered: error instanceof Unanswered };
+      throw error;
+    },
+  );
+  const result = { version: version?.name ?? '', checkedAt: Date.now(), ...found };
   const sql = await host.store();
   await sql`
     INSERT INTO deploy_probes (target, result) VALUES (${keyOf(opened.executor.target)}, ${JSON.stringify(result)})

@@ -20,11 +20,16 @@ function releasedProject() {
   mkdirSync(state, { recursive: true, mode: 0o700 });
   using store = new Database(join(state, 'store.db'));
   store.run(written('store.sql'));
+  store.run(
+    `INSERT INTO askfirst_plans (id, tool, owner, status, options, args, parsed, data, created_at, expires_at)
+     VALUES ('old', 'deploy', 'ci', 'open', '', '{}', '{}', ?, ?, ?)`,
+    [JSON.stringify(JSON.parse(written('plan.json'))), Date.now(), Date.now() + 3_600_000],
+  );
   app.write('live-staging', 'v2');
   app.write('../srv/.safe-deploy/state/2', written('ledger.json'));
   app.write('../srv/releases/000001-old/.safe-deploy-version', `v1 ${app.git('rev-parse', 'v1')}`);
   Bun.spawnSync(['ln', '-s', 'releases/000001-old', join(app.root, 'srv/current')]);
-  return { ...app, plan: JSON.parse(written('plan.json')) };
+  return app;
 }
 
 test('the ledgers and tables of version 0.1.0 open whole', async () => {
@@ -39,7 +44,10 @@ test('the ledgers and tables of version 0.1.0 open whole', async () => {
     { version: 'v1', commit: app.git('rev-parse', 'v1') },
   ]);
   expect((await client.call('deployment_status', { id: before[2].id })).text).toContain('shipping v3');
-  expect(await app.cli(['wait'])).toMatchObject({ code: 0, text: expect.stringContaining(before[1].id) });
+  expect(await app.cli(['wait', '--since', '1000000000'])).toMatchObject({
+    code: 0,
+    text: expect.stringContaining(before[1].id),
+  });
   expect((await client.call('rollback', STAGING)).structuredContent.version).toBe('v1');
   expect((await list()).slice(1)).toEqual(before);
 });
@@ -47,7 +55,8 @@ test('the ledgers and tables of version 0.1.0 open whole', async () => {
 test('a plan of version 0.1.0 asks the same question and runs, unless its tag has moved', async () => {
   using app = releasedProject();
   await using client = await app.connect();
-  const plan = { ...app.plan, configDigest: loadConfig(app.config).digest };
+  const [{ data }] = await (await client.host.store())`SELECT data FROM askfirst_plans WHERE id = 'old'`;
+  const plan = { ...JSON.parse(data), configDigest: loadConfig(app.config).digest };
   expect(confirmationOf(plan, client.host).message).toBe(
     'Deploy api to production?\nFrom v1 to v2.\n1 new commit.',
   );

@@ -3,7 +3,15 @@ import { type Host, ToolError } from '@askfirst/core';
 import { type Config, type Target, targetOf } from '../config/load.ts';
 import type { Live } from '../drivers/driver.ts';
 import { type OpenTarget, openTarget } from '../drivers/open.ts';
-import { endedBadly, goodBefore, goodVersions, knownVersions, recordedLive } from '../target/ledger.ts';
+import {
+  endedBadly,
+  foundLive,
+  goodBefore,
+  goodVersions,
+  knownVersions,
+  lastChange,
+  recordedLive,
+} from '../target/ledger.ts';
 import { expireLock } from '../target/lock.ts';
 import { type Attempt, readState, type State } from '../target/state.ts';
 import { Repository } from '../versions/repository.ts';
@@ -59,6 +67,9 @@ function lastGood(opened: OpenTarget, { ledger }: State, live: Live, host: Host)
   // After a deployment that broke off, the last good version is the way back even if it looks live.
   const leaving = endedBadly(ledger) ? undefined : (live.version ?? recordedLive(ledger));
   const verified = canVerify(opened);
+  const last = lastChange(ledger);
+  const replaced = !leaving && last && foundLive(last, ledger);
+  if (replaced) return replaced;
   const [found] = leaving ? goodBefore(ledger, leaving, verified) : goodVersions(ledger, verified);
   if (found) return found;
   const problem = `The ledger of ${placeOf(target)} has no earlier good version. Pass \`version\` to name one.`;

@@ -5,6 +5,7 @@ import { ConnectionError } from '../process/ssh.ts';
 import type { StepContext } from '../target/executor.ts';
 import { goodVersions, lastChange } from '../target/ledger.ts';
 import type { LedgerEntry } from '../target/state.ts';
+import { Unanswered } from '../target/unanswered.ts';
 import { Repository } from '../versions/repository.ts';
 import { label, sameSource, type Version } from '../versions/version.ts';
 import { tagChange, withTrueName } from './binding.ts';
@@ -79,7 +80,7 @@ export class Rollout {
       );
     }
     await this.#step('Check what is live', work, async () => {
-      this.#before = await readLive(this.#opened, this.#ledger);
+      this.#before = await readLive(this.#opened, this.#ledger, work);
       checkLive(this.#before, expected);
     });
     await this.#checkTag('after this was planned. Call again, without `plan`.');
@@ -128,9 +129,15 @@ export class Rollout {
             verified: false,
           }
         : { status: 'failed', summary: `${cause} ${rest}`, changed, verified: false };
-    if (this.#order.onlyChecks && this.hasTried && !cancelledBy)
+    if (this.#order.onlyChecks && this.hasTried && !cancelledBy && !this.failure.unreachable)
       return failed('That version was live already, so it was only checked. Call again to deploy it anew.');
     if (lost.aborted || !changed) return failed('Nothing that is live changed.');
+    if (error instanceof Unanswered && !cancelledBy) {
+      const summary =
+        `${title} is unverified: the target could not be asked. ${error.message.replace(/\.?$/, '.')} That says nothing against the release, ` +
+        'so it was not rolled back, and it may be live. Tell the user. Once the target answers, deploy it again to verify it, or call rollback.';
+      return { status: 'unverified', summary, changed, verified: false };
+    }
     if (error instanceof Superseded) return failed('Their change was left in place.');
     try {
       const back = await this.#goBack();
@@ -149,7 +156,7 @@ export class Rollout {
     const { driver } = this.#opened;
     // A cancellation asks for exactly this, so only the loss of the lock stops it.
     const work = { signal: this.#heartbeat.lost, show: this.#transcript.show };
-    const earlier = await wayBack(this.#opened, this.#ledger, this.#before);
+    const earlier = await wayBack(this.#opened, this.#ledger, this.#before, this.#order.attempt.version);
     const repository = new Repository(this.#order.target.dir);
     const version = earlier && withTrueName(this.#opened, earlier, await repository.commitNamed(earlier));
     // Hosts that were not reached can still differ from the version that the others go back to.

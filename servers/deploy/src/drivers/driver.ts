@@ -42,7 +42,7 @@ export interface Driver {
   activate(version: Version, move: Move, host: string | undefined, work: StepContext): Promise<void>;
   /** Throws unless what was made live, or else what is there, still works by the driver's own measure. */
   confirm?(work: StepContext): Promise<void>;
-  /** Asks once, by that same measure. Gives the problem, if there is one. */
+  /** Asks once, by that same measure. Gives the problem, if there is one, or throws `Unanswered`. */
   probe?(work: StepContext): Promise<string | undefined>;
   /** Undoes `activate` where no earlier version is known by name. Says whether there was anything to put back. */
   putBack?(host: string | undefined, work: StepContext): Promise<boolean>;

@@ -1,9 +1,15 @@
-import { childEnvironment } from '@askfirst/core';
+import { childEnvironment, ToolError } from '@askfirst/core';
 import type { SettingsOf } from '../config/schema.ts';
 import { KUBECTL_VARIABLES } from '../process/environment.ts';
 import type { Script, ScriptResult } from '../process/shell.ts';
 import { type Executor, outputOf } from '../target/executor.ts';
 import type { StateStore } from '../target/state.ts';
+import { Unanswered } from '../target/unanswered.ts';
+
+/** How kubectl says that the API server has judged a write. Any other failure leaves open whether it landed. */
+const WRITE_REFUSED = /\((NotFound|Forbidden|BadRequest|Invalid)\)| is invalid|denied (the )?request/;
+/** The one failure of a read that says something about what was asked for. */
+const READ_REFUSED = /\(NotFound\)/;
 
 /** A container of a pod. */
 export interface Container {
@@ -29,7 +35,7 @@ export interface ContainerStatus {
 
 /** The parts of a Deployment that the driver reads. */
 export interface Workload {
-  readonly metadata: { readonly generation: number };
+  readonly metadata: { readonly name: string; readonly generation: number };
   readonly spec: {
     readonly replicas: number;
     readonly paused?: boolean;
@@ -43,9 +49,16 @@ export interface Workload {
 
 /** The parts of a Pod that the driver reads. */
 export interface Pod {
-  readonly metadata: { readonly name: string; readonly deletionTimestamp?: string };
+  readonly metadata: {
+    readonly name: string;
+    readonly deletionTimestamp?: string;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly ownerReferences?: readonly { readonly name: string }[];
+  };
   readonly spec: PodSpec;
-  readonly status: Partial<Record<'containerStatuses' | 'initContainerStatuses', readonly ContainerStatus[]>>;
+  readonly status: { readonly phase?: string } & Partial<
+    Record<'containerStatuses' | 'initContainerStatuses', readonly ContainerStatus[]>
+  >;
 }
 
 /** kubectl, pinned to the config's context and namespace. */
@@ -58,10 +71,13 @@ export class Kubectl {
     this.#settings = settings;
   }
 
-  /** Runs a command and parses what it prints. */
+  /** Runs a command and parses what it prints. One that got no verdict from the cluster is `Unanswered`. */
   async json<Result>(args: readonly string[], options: Pick<Script, 'signal'> = {}): Promise<Result> {
-    const printed = outputOf(`kubectl ${args[0]}`, await this.#run([...args, '--output=json'], options));
-    return JSON.parse(printed || 'null') as Result;
+    const ending = await this.#run([...args, '--output=json'], options);
+    const isVerdict = (args[0] === 'get' ? READ_REFUSED : WRITE_REFUSED).test(ending.stderr);
+    return JSON.parse(
+      outputOf(`kubectl ${args[0]}`, ending, isVerdict ? ToolError : Unanswered) || 'null',
+    ) as Result;
   }
 
   /** The address of the API server that the context stands for. */

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { readFileSync } from 'node:fs';
-import { startCluster } from '../fixtures/cluster.ts';
+import { flakyRoute, startCluster } from '../fixtures/cluster.ts';
 import { confirmAfter, deployAll, ended, project, runnerOf, STAGING, until } from '../fixtures/project.ts';
 import { freePort, Services } from '../fixtures/services.ts';
 
@@ -355,3 +355,122 @@ test('an image that was tagged by hand with a short commit id is gone back to un
   expect((await client.call('deploy', V2)).outcome.status).toBe('rolled_back');
   expect(await app.tag()).toBe(short);
 });
+
+/** Starts a deployment of v2 through a route that can be cut. `during` is given what its status says. */
+async function throughFlakyRoute(settings, during) {
+  using route = flakyRoute(cluster);
+  using app = await workload({ kubeconfig: 'kubeconfig', ...settings });
+  app.write('kubeconfig', await route.kubeconfig());
+  // kubectl repeats a dropped request by itself for 10 s, which would hide all but a long outage.
+  app.write(
+    'bin/kubectl',
+    `#!/bin/sh\nexec ${Bun.which('kubectl', { PATH: cluster.path })} --request-timeout=3s "$@"`,
+  );
+  const { staging } = Bun.YAML.parse(app.read('deploy.yaml')).services.api.environments;
+  app.configure({ staging: { ...staging, env: { ...staging.env, PATH: `${app.dir}/bin:${cluster.path}` } } });
+  await using client = await app.impatient();
+  cluster.slow.add(app.imageOf('v2'));
+  const { id } = (await client.call('deploy', V2)).structuredContent;
+  const says = (pattern) =>
+    until(async () => pattern.test((await client.call('deployment_status', { id })).text));
+  await says(/Set the image/);
+  await during({ route, says, app, client, id, letStart: () => cluster.slow.delete(app.imageOf('v2')) });
+}
+
+test('an API server that is away for a moment during `stable_for` does not send a healthy release back', () =>
+  throughFlakyRoute({ health: { stable_for: '4s' } }, async ({ route, says, app, client, id, letStart }) => {
+    letStart();
+    await says(/stays healthy/);
+    route.isCut = true;
+    await says(/Trying again|failed/);
+    route.isCut = false;
+    expect(await ended(client, id)).toMatchObject({ status: 'succeeded', verified: true });
+    expect(await app.tag()).toBe('v2');
+  }));
+
+test.each([
+  ['`stable_for`', { health: { stable_for: '4s', timeout: '1s' } }, /stays healthy/],
+  ['the rollout', { timeout: '5s', health: { stable_for: '1s', timeout: '1s' } }, undefined],
+])(
+  'one that stays away during %s leaves the release unverified, in place and unblamed',
+  (_when, settings, step) =>
+    throughFlakyRoute(settings, async ({ route, says, app, client, id, letStart }) => {
+      if (step) letStart() && (await says(step));
+      route.isCut = true;
+      await says(/failed +(Deploy|Check)/);
+      route.isCut = false;
+      letStart();
+      expect(await ended(client, id)).toMatchObject({ status: 'unverified', changed: true, verified: false });
+      expect(await app.tag()).toBe('v2');
+      expect((await app.cli(['wait', id])).code).toBe(1);
+      await until(async () => (await client.call('list_services')).structuredContent.services[0].live);
+      const again = (await client.call('deploy', V2)).structuredContent;
+      expect(await ended(client, again.id)).toMatchObject({ status: 'succeeded', verified: true });
+
+      route.isCut = true;
+      const [probed] = (await client.call('list_services', { probe: true })).structuredContent.services;
+      expect([probed.healthy, probed.notes.join()]).toEqual([
+        undefined,
+        expect.stringContaining('could not be made'),
+      ]);
+    }),
+);
+
+test('pods that match the selector but are not of this rollout do not fail it', async () => {
+  using app = await workload();
+  const { name } = (await app.get()).metadata;
+  const pods = '/api/v1/namespaces/shop/pods';
+  const image = app.imageOf('v2');
+  const plant = async (owner, phase) => {
+    const ownerReferences = [
+      { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `${owner}-old`, uid: 'gone', controller: true },
+    ];
+    const { metadata } = await cluster.api('POST', pods, {
+      metadata: {
+        generateName: 'other-',
+        labels: { app: name, 'pod-template-hash': 'old' },
+        ownerReferences,
+      },
+      spec: { containers: [{ name: 'app', image }] },
+    });
+    const state = { terminated: { exitCode: 137 } };
+    await cluster.api('PATCH', `${pods}/${metadata.name}/status`, {
+      status: {
+        phase,
+        containerStatuses: [{ name: 'app', image, imageID: '', ready: false, restartCount: 4, state }],
+      },
+    });
+  };
+  cluster.slow.add(image);
+  await plant(name, 'Failed');
+  await plant(name, 'Running');
+  await using client = await app.impatient();
+  const { id } = (await client.call('deploy', V2)).structuredContent;
+  await until(async () => (await app.tag()) !== 'start');
+  await plant(name, 'Failed');
+  await plant(`${name}-canary`, 'Running');
+  await Bun.sleep(3000);
+  cluster.slow.delete(image);
+  expect(await ended(client, id)).toMatchObject({ status: 'succeeded' });
+});
+
+test.each([
+  ['a version', (app) => app.imageOf('v2')],
+  ['an image from elsewhere', () => 'example.com/hotfix:1'],
+])(
+  'a failure goes back to %s that was set by hand, not to the older one in the ledger',
+  async (_what, imageFor) => {
+    using app = await workload();
+    cluster.broken.add(app.imageOf('v3'));
+    await using client = await app.connect();
+    await deployAll(client, ['v1']);
+    await app.setImage(imageFor(app));
+    await until(async () =>
+      /v2|does not fit/.test(
+        (await client.call('list_services')).text.replace(/rollout of \S+|pod of \S+/, ''),
+      ),
+    );
+    expect((await client.call('deploy', { ...STAGING, version: 'v3' })).outcome.status).toBe('rolled_back');
+    expect((await app.get()).spec.template.spec.containers[0].image).toBe(imageFor(app));
+  },
+);

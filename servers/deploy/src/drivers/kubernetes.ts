@@ -3,6 +3,7 @@ import type { SettingsOf } from '../config/schema.ts';
 import type { Executor, StepContext } from '../target/executor.ts';
 import { knownVersions } from '../target/ledger.ts';
 import { readState, type StateStore } from '../target/state.ts';
+import { untilAnswered } from '../target/unanswered.ts';
 import { Repository } from '../versions/repository.ts';
 import { isVersionName, sameSource, type Version } from '../versions/version.ts';
 import { type Driver, type Live, type Move, Superseded } from './driver.ts';
@@ -40,6 +41,8 @@ export class KubernetesDriver implements Driver {
   #before: PodSpec | undefined;
   /** The Deployment as this deployment last left it, in the cluster's own spelling. */
   #ours: Workload | undefined;
+  /** The names of the pods that were there before it last changed the Deployment. */
+  #earlierPods: ReadonlySet<string> = new Set();
 
   constructor(executor: Executor, settings: SettingsOf<'kubernetes'>) {
     this.#executor = executor;
@@ -56,7 +59,7 @@ export class KubernetesDriver implements Driver {
     if (!hasOnlyNewPods(workload)) return { unknown: `the rollout of ${image} is not complete` };
     if (!workload.status.availableReplicas) return { unknown: `no pod of ${image} is ready` };
     if (name) return { version: { name } };
-    return { unknown: `it runs ${image}, which does not fit \`image\`` };
+    return { unknown: `it runs ${image}, which does not fit \`image\``, isForeign: true };
   }
 
   destination(): Promise<string> {
@@ -71,10 +74,10 @@ export class KubernetesDriver implements Driver {
     );
   }
 
-  async prepare({ name }: Version): Promise<void> {
+  async prepare({ name }: Version, _kind: unknown, work: StepContext): Promise<void> {
     if (!/^\w[\w.-]*$/.test(name))
       throw new ToolError(`${name} cannot be an image's tag. Deploy another tag, or a commit.`);
-    const workload = await this.#get();
+    const workload = await this.#insist(() => this.#get(work), work);
     const subject = `The Deployment ${this.#settings.deployment}`;
     if (workload.spec.replicas === 0)
       throw new ToolError(
@@ -84,7 +87,7 @@ export class KubernetesDriver implements Driver {
     const imageOf = ({ name, image }: Container): Container => ({ name, image });
     this.#before = {
       containers: [imageOf(this.#container(workload))],
-      initContainers: (await this.#initContainersOf(workload)).map(imageOf),
+      initContainers: (await this.#insist(() => this.#initContainersOf(workload), work)).map(imageOf),
     };
   }
 
@@ -99,7 +102,7 @@ export class KubernetesDriver implements Driver {
   }
 
   async confirm(work: StepContext): Promise<void> {
-    this.#ours ??= await this.#get(work);
+    this.#ours ??= await this.#insist(() => this.#get(work), work);
     await this.#awaitPods(this.#ours, work);
   }
 
@@ -116,6 +119,10 @@ export class KubernetesDriver implements Driver {
   async putBack(_host: unknown, work: StepContext): Promise<boolean> {
     if (this.#before) await this.#roll(this.#before, work);
     return this.#before !== undefined;
+  }
+
+  #insist<Answer>(ask: () => Promise<Answer>, work: StepContext): Promise<Answer> {
+    return untilAnswered(ask, this.#settings, work);
   }
 
   #get(work?: StepContext): Promise<Workload> {
@@ -164,9 +171,14 @@ export class KubernetesDriver implements Driver {
   }
 
   async #roll(images: PodSpec, work: StepContext): Promise<void> {
+    this.#ours = await this.#insist(() => this.#setImages(images, work), work);
+    await this.#awaitPods(this.#ours, work);
+  }
+
+  /** Can be repeated after a write that got no answer: it looks first whether that landed. */
+  async #setImages(images: PodSpec, work: StepContext): Promise<Workload> {
     const { deployment } = this.#settings;
-    let workload = await this.#get(work);
-    this.#checkStillOurs(workload);
+    const workload = await this.#get(work);
     const { spec } = workload.spec.template;
     // Only containers that are there: a patch would add one that somebody has removed.
     const changesTo = (kind: keyof PodSpec): Container[] =>
@@ -175,15 +187,21 @@ export class KubernetesDriver implements Driver {
       );
     const changes = { containers: changesTo('containers'), initContainers: changesTo('initContainers') };
     const changed = Object.entries(changes).filter(([, containers]) => containers.length > 0);
-    if (changed.length > 0) {
-      const patch = JSON.stringify({ spec: { template: { spec: Object.fromEntries(changed) } } });
-      // Not stopped half way: a write that landed after the rollback's would undo it.
-      workload = await this.#kubectl.json(['patch', 'deployment', deployment, `--patch=${patch}`]);
-      for (const { name, image } of changed.flatMap(([, containers]) => containers))
-        work.show(`Set the image of ${name} in ${deployment} to ${image}\n`);
-    }
-    this.#ours = workload;
-    await this.#awaitPods(workload, work);
+    if (changed.length === 0) return workload;
+    this.#checkStillOurs(workload);
+    this.#earlierPods = new Set((await this.#pods(workload, work)).map(({ metadata }) => metadata.name));
+    work.signal.throwIfAborted();
+    const patch = JSON.stringify({ spec: { template: { spec: Object.fromEntries(changed) } } });
+    // Not stopped half way: a write that landed after the rollback's would undo it.
+    const patched = await this.#kubectl.json<Workload>([
+      'patch',
+      'deployment',
+      deployment,
+      `--patch=${patch}`,
+    ]);
+    for (const { name, image } of changed.flatMap(([, containers]) => containers))
+      work.show(`Set the image of ${name} in ${deployment} to ${image}\n`);
+    return patched;
   }
 
   /** Waits until every pod is of the revision that `ours` describes, and ready. */
@@ -192,21 +210,15 @@ export class KubernetesDriver implements Driver {
     const { image } = this.#container(ours);
     const deadline = Date.now() + this.#executor.timeoutMs;
     for (let said = ''; ; await Bun.sleep(POLL_MS)) {
-      const now = await this.#get(work).catch((error: Error) => error);
-      work.signal.throwIfAborted();
-      // The API server may be away for a moment, which says nothing about the release.
-      let news = now instanceof Error ? now.message : '';
-      if (!(now instanceof Error)) {
-        this.#checkStillOurs(now);
-        if (!Bun.deepEquals(now.spec.template, ours.spec.template))
-          throw new ToolError(
-            `Somebody else changed the pods of ${deployment}, which replaced this revision.`,
-          );
-        if (isRolledOut(now)) return;
-        const { updatedReplicas = 0, replicas = 0 } = now.status;
-        const waiting = await this.#whyWaiting(now, image, work);
-        news = `${updatedReplicas} of ${now.spec.replicas} pods updated, ${replicas - updatedReplicas} old${waiting}`;
-      }
+      // The pods have their whole time, even if the API server is away for most of it.
+      const now = await untilAnswered(() => this.#get(work), this.#settings, work, deadline);
+      this.#checkStillOurs(now);
+      if (!Bun.deepEquals(now.spec.template, ours.spec.template))
+        throw new ToolError(`Somebody else changed the pods of ${deployment}, which replaced this revision.`);
+      if (isRolledOut(now)) return;
+      const { updatedReplicas = 0, replicas = 0 } = now.status;
+      const why = whyWaiting(await this.#pods(now, work), now, image, this.#earlierPods);
+      const news = `${updatedReplicas} of ${now.spec.replicas} pods updated, ${replicas - updatedReplicas} old${why ? `; ${why}` : ''}`;
       if (news !== said) work.show(`${news}\n`);
       said = news;
       if (Date.now() > deadline)
@@ -214,13 +226,12 @@ export class KubernetesDriver implements Driver {
     }
   }
 
-  /** What holds the new pods up. Throws if waiting will not help. */
-  async #whyWaiting({ spec }: Workload, image: string, { signal }: StepContext): Promise<string> {
+  /** The pods that the selector's labels match. They only explain a wait and cut it short, so none will do. */
+  async #pods({ spec }: Workload, { signal }: StepContext): Promise<Pod[]> {
     const selector = Object.entries(spec.selector.matchLabels ?? {}).map(([key, value]) => `${key}=${value}`);
     const { items } = await this.#kubectl
       .json<{ items: Pod[] }>(['get', 'pods', `--selector=${selector.join(',')}`], { signal })
       .catch(() => ({ items: [] }));
-    const why = whyWaiting(items, image);
-    return why ? `; ${why}` : '';
+    return items;
   }
 }

@@ -48,7 +48,10 @@ describe('from a fresh shallow clone', () => {
     const { id } = (await there.call('deploy', { ...STAGING, version: 'v4' })).structuredContent;
     expect((await here.call('deploy', { ...STAGING, version: 'v4' })).structuredContent.id).toBe(id);
     rmSync(join(app.root, 'srv/hold-v4'));
-    expect(await app.cli(['wait'])).toMatchObject({ code: 0, text: expect.stringContaining(id) });
+    expect(await app.cli(['wait', '--since', '1h'])).toMatchObject({
+      code: 0,
+      text: expect.stringContaining(id),
+    });
     await ended(there, id);
   });
 

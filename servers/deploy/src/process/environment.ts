@@ -6,25 +6,8 @@ export const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY', 'NO_PR
 
 const NETWORK = [...PROXY_VARIABLES, 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
 
-/** What git needs to download the files of Git LFS. */
-export const GIT_VARIABLES = [
-  ...NETWORK,
-  'SSH_AUTH_SOCK',
-  'XDG_CONFIG_HOME',
-  'GIT_SSH_COMMAND',
-  'GIT_SSL_CAINFO',
-];
-
-/**
- * What kubectl and its sign-in plugins need. These choose a profile or name a file. A key or a token is
- * passed on only through `secrets`, which masks it.
- */
-export const KUBECTL_VARIABLES = [
-  ...NETWORK,
-  'KUBECONFIG',
-  'KUBECACHEDIR',
-  'XDG_CONFIG_HOME',
-  'XDG_CACHE_HOME',
+/** What a cloud's own program needs to sign in. These choose a profile or name a file, and hold no key. */
+export const CLOUD_VARIABLES = [
   'REQUESTS_CA_BUNDLE',
   'AWS_PROFILE',
   'AWS_DEFAULT_PROFILE',
@@ -64,7 +47,36 @@ export const KUBECTL_VARIABLES = [
   'DIGITALOCEAN_CONTEXT',
 ];
 
+/** What `systemctl --user` and its kin need to find this user's session. */
+export const SESSION_VARIABLES = ['XDG_RUNTIME_DIR', 'DBUS_SESSION_BUS_ADDRESS'];
+
+/** What git needs to download the files of Git LFS. */
+export const GIT_VARIABLES = [
+  ...NETWORK,
+  'SSH_AUTH_SOCK',
+  'XDG_CONFIG_HOME',
+  'GIT_SSH_COMMAND',
+  'GIT_SSL_CAINFO',
+  ...CLOUD_VARIABLES,
+];
+
+/** What kubectl and its sign-in plugins need. A key or a token is passed on only through `secrets`, which masks it. */
+export const KUBECTL_VARIABLES = [
+  ...NETWORK,
+  'KUBECONFIG',
+  'KUBECACHEDIR',
+  'XDG_CONFIG_HOME',
+  'XDG_CACHE_HOME',
+  ...CLOUD_VARIABLES,
+];
+
 /** The `user:password` of each proxy that has one, which a program may print with the proxy's address. */
 export function proxyCredentials(): string[] {
   return PROXY_VARIABLES.flatMap((name) => /([^/]*:[^/]+)@/.exec(process.env[name] ?? '')?.[1] ?? []);
+}
+
+/** What ssh gets: all but the server's own settings, since an SSH config and its `ProxyCommand` may use any variable. */
+export function sshEnvironment(): Record<string, string> {
+  const all = Object.entries(process.env as Record<string, string>);
+  return Object.fromEntries(all.filter(([name]) => !/^(SAFE_DEPLOY|ASKFIRST)_/.test(name)));
 }

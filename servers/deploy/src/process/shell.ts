@@ -1,8 +1,9 @@
 import { rmSync } from 'node:fs';
 import { childEnvironment, printableLines } from '@askfirst/core';
+import { SESSION_VARIABLES, sshEnvironment } from './environment.ts';
 import type { Secrets } from './secrets.ts';
 import { ConnectionError, type SshConnection } from './ssh.ts';
-import { END_STEPS, GRACE_SECONDS, readToMark, STEP_WRAPPER } from './step-wrapper.ts';
+import { END_STEPS, fromStartMark, GRACE_SECONDS, readToMark, STEP_WRAPPER } from './step-wrapper.ts';
 
 const QUICK_MS = 30_000;
 const KEPT_WHEN_SHOWN = 1 << 16;
@@ -48,6 +49,18 @@ interface RunResult extends ScriptResult {
 }
 
 const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/**
+ * A line that runs a POSIX script whatever the login shell. fish and csh read quotes, backslashes, line
+ * breaks and `!` their own way, so those travel as octal escapes, with `^` for the backslash.
+ */
+function forLoginShell(script: string): string {
+  const escaped = script.replace(
+    /['\\\n!^]/g,
+    (character) => `^0${character.charCodeAt(0).toString(8).padStart(3, '0')}`,
+  );
+  return `exec /bin/sh -c 'eval "$(printf %b "$(printf %s "$1" | LC_ALL=C tr ^ "\\134")")"' sh '${escaped}'`;
+}
 
 /** Signals a process, or with a negative id its group. Says whether there was one to signal. */
 export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
@@ -104,11 +117,15 @@ export class Shell {
     const read = async (name: keyof typeof output): Promise<number | undefined> => {
       const shown = show && secrets.stream(show);
       const kept = show ? KEPT_WHEN_SHOWN : KEPT;
-      const code = await readToMark(child[name], mark, (text) => {
-        output[name] += text;
-        if (output[name].length > 2 * kept) output[name] = output[name].slice(-kept);
-        shown?.write(text);
-      });
+      const code = await readToMark(
+        name === 'stdout' ? fromStartMark(child.stdout, mark) : child.stderr,
+        mark,
+        (text) => {
+          output[name] += text;
+          if (output[name].length > 2 * kept) output[name] = output[name].slice(-kept);
+          shown?.write(text);
+        },
+      );
       shown?.end();
       return code;
     };
@@ -174,7 +191,7 @@ export class Shell {
     ];
     const options = { cwd: dir, detached: true, stdout: 'pipe', stderr: 'pipe' } as const;
     if (!ssh) {
-      const env = { ...childEnvironment(), ...variables };
+      const env = { ...childEnvironment(SESSION_VARIABLES), ...variables };
       return Bun.spawn(wrapped(text), { ...options, env, stdin: input ?? 'ignore' });
     }
     // On a command line, secrets would show in the host's process list.
@@ -182,9 +199,9 @@ export class Shell {
       ([name, value]) => `export ${name}=${quote(value)}\n`,
     );
     const remote = wrapped(variables ? `eval "$(cat)"\n${text}` : text).map(quote);
-    return Bun.spawn([...sshCommand, `exec ${remote.join(' ')}`], {
+    return Bun.spawn([...sshCommand, forLoginShell(`exec ${remote.join(' ')}`)], {
       ...options,
-      env: childEnvironment(['SSH_AUTH_SOCK']),
+      env: sshEnvironment(),
       stdin: input ?? new Blob(exports),
     });
   }

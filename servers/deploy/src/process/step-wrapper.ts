@@ -8,6 +8,9 @@ export const END_MARK = '\x1e';
  * Runs a command as a step, here or over SSH. It is started as the leader of a process group, with
  * the arguments MARK SECONDS TOKEN COMMAND…, and needs only a POSIX shell.
  *
+ * Its output starts with a mark, since a login may print a greeting first. A login without PAM, like a
+ * client that strips variables, leaves out the XDG_RUNTIME_DIR that `systemctl --user` needs.
+ *
  * A watchdog inside the group ends it when the time is up or the TOKEN file goes. So the limit holds
  * with nobody watching, and a later deployment can end the step without trusting an old process id.
  *
@@ -19,6 +22,8 @@ export const END_MARK = '\x1e';
 export const STEP_WRAPPER = `
 sd_mark=$1 sd_left=$2 sd_token=$3
 shift 3
+printf "\\036%s:" "$sd_mark"
+[ -n "$XDG_RUNTIME_DIR" ] || { sd_dir=/run/user/$(id -u) && [ -d "$sd_dir" ] && export XDG_RUNTIME_DIR="$sd_dir"; } 2>/dev/null
 [ -z "$sd_token" ] || { { [ -d "\${sd_token%/*}" ] || mkdir -p "\${sd_token%/*}"; } && : >"$sd_token"; } || exit
 (
   while [ "$sd_left" -gt 0 ] && { [ -z "$sd_token" ] || [ -e "$sd_token" ]; }; do
@@ -55,9 +60,28 @@ rm -f "$@"
 sleep ${GRACE_SECONDS + 2}
 `;
 
+/** A step's stdout from its start mark on. */
+export async function* fromStartMark(
+  stream: AsyncIterable<Uint8Array>,
+  mark: string,
+): AsyncGenerator<Uint8Array> {
+  const start = `${END_MARK}${mark}:`;
+  let before: Buffer | undefined = Buffer.alloc(0);
+  for await (const chunk of stream) {
+    if (!before) {
+      yield chunk;
+      continue;
+    }
+    const seen: Buffer = Buffer.concat([before.subarray(-start.length), chunk]);
+    const at = seen.indexOf(start);
+    before = at < 0 ? seen : undefined;
+    if (at >= 0) yield seen.subarray(at + start.length);
+  }
+}
+
 /** Passes on a step's output up to its end mark, and gives the exit code that the mark carries. */
 export async function readToMark(
-  stream: ReadableStream<Uint8Array>,
+  stream: AsyncIterable<Uint8Array>,
   mark: string,
   emit: (text: string) => void,
 ): Promise<number | undefined> {

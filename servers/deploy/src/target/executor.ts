@@ -16,10 +16,14 @@ export interface StepContext {
 }
 
 /** The stdout of a script that succeeded. Any other is an error that names `what`. */
-export function outputOf(what: string, { failure, stdout, stderr }: ScriptResult): string {
+export function outputOf(
+  what: string,
+  { failure, stdout, stderr }: ScriptResult,
+  Failure: new (message: string) => Error = ToolError,
+): string {
   if (!failure) return stdout;
   const said = printableLines(stderr.trim().slice(-500));
-  throw new ToolError(`${what} ${failure}${said ? `: ${said}` : '.'}`);
+  throw new Failure(`${what} ${failure}${said ? `: ${said}` : '.'}`);
 }
 
 /** A target with the means to run commands for it: its variables, its secrets and its time limit. */

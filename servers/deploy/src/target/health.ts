@@ -3,6 +3,7 @@ import type { Health } from '../config/schema.ts';
 import { PROXY_VARIABLES } from '../process/environment.ts';
 import { label, mentions, type Version } from '../versions/version.ts';
 import type { Executor, StepContext } from './executor.ts';
+import { untilAnswered } from './unanswered.ts';
 
 const SHORTEST_TRY_MS = 3000;
 const LONGEST_REQUEST_MS = 10_000;
@@ -116,12 +117,17 @@ export async function awaitHealth(probe: Probe, health: Health, work: StepContex
 /** Repeats a check that has passed until `stable_for` is over. Throws at its first failure. */
 export async function watchHealth(probe: Probe, health: Health, work: StepContext): Promise<void> {
   const stableMs = parseDuration(health.stable_for ?? '0s');
-  const started = performance.now();
+  let started = performance.now();
   // The last try starts after the time is over, so that the whole of it is covered.
   for (let passedMs = 0; passedMs < stableMs; ) {
     await Bun.sleep(Math.min(STABLE_PAUSE_MS, stableMs / 4, stableMs - passedMs));
     passedMs = performance.now() - started;
-    const problem = await probe(parseDuration(health.timeout), work);
+    const tryOnce = (): ReturnType<Probe> => {
+      // Time in which the target could not be asked proves nothing, so it does not count.
+      started = performance.now() - passedMs;
+      return probe(parseDuration(health.timeout), work);
+    };
+    const problem = await untilAnswered(tryOnce, { health }, work);
     work.signal.throwIfAborted();
     if (!problem) continue;
     const when = `${(passedMs / 1000).toFixed(1)} s into the ${health.stable_for} of \`stable_for\``;

@@ -1,7 +1,8 @@
 import { abbreviates, sameSource, sameVersion, type Version } from '../versions/version.ts';
 import type { Attempt, LedgerEntry } from './state.ts';
 
-const MOST_ENTRIES = 100;
+/** How many deployments a ledger keeps. */
+export const MOST_ENTRIES = 100;
 
 type Ledger = readonly LedgerEntry[];
 
@@ -37,6 +38,36 @@ export function endedBadly(ledger: Ledger): boolean {
   return lastChange(ledger) !== undefined && recordedLive(ledger) === undefined;
 }
 
+/** Whether a version is one that a deployment left live when it failed or broke off, or found live and failing. */
+export function isLeftBroken(ledger: Ledger, version: Version): boolean {
+  for (const entry of ledger) {
+    const isIt = sameSource(entry.version, version);
+    if (!showsWhatIsLive(entry)) {
+      if (isIt && countsAgainst(entry)) return true;
+      continue;
+    }
+    if (entry.status !== 'failed' && entry.status !== 'interrupted') return false;
+    if (isIt || (entry.kind === 'rollback' && entry.from && sameSource(entry.from, version))) return true;
+  }
+  return false;
+}
+
+/** The version that a deploy found live, if that had got there by other means. */
+export function foundLive(entry: LedgerEntry, ledger: Ledger): Version | undefined {
+  const { kind, from } = entry;
+  const earlier = ledger.slice(ledger.indexOf(entry) + 1);
+  if (kind !== 'deploy' || !from || !entry.changed || !lastChange(earlier) || isLeftBroken(earlier, from))
+    return undefined;
+  const recorded = recordedLive(earlier);
+  return recorded && sameVersion(recorded, from) ? undefined : from;
+}
+
+/** A failure that changed nothing, such as a build's, counts only against a version that was live already. */
+function countsAgainst(entry: LedgerEntry): boolean {
+  const { changed, from, version } = entry;
+  return hasFailed(entry) && (changed || (from !== undefined && sameVersion(from, version)));
+}
+
 /**
  * The versions that went live and have not failed or been rolled back from since, latest first.
  * With `verified`, only those that passed a check.
@@ -51,10 +82,9 @@ export function goodVersions(ledger: Ledger, verified: boolean): Version[] {
   };
   for (const entry of ledger) {
     if (entry.verified || !verified) judge(leftLive(entry), true);
-    // A failure that changed nothing, such as a build's, counts only against a version that was live already.
-    const wasLive = entry.changed || (entry.from !== undefined && sameVersion(entry.from, entry.version));
-    if (wasLive && hasFailed(entry)) judge(entry.version, false);
+    if (countsAgainst(entry)) judge(entry.version, false);
     judge(rolledBackFrom(entry, ledger), false);
+    if (!verified) judge(foundLive(entry, ledger), true);
   }
   return good;
 }
@@ -73,8 +103,13 @@ export function goodBefore(ledger: Ledger, live: Version, verified: boolean): Ve
     ({ kind, status, version }) => kind === 'deploy' && status === 'succeeded' && sameVersion(version, live),
   );
   const earlier = ledger.slice(deployed + 1).flatMap((entry) => leftLive(entry) ?? []);
-  return goodVersions(ledger, verified).filter(
-    (good) => !sameVersion(good, live) && earlier.some((version) => sameVersion(version, good)),
+  // What went out by other means has passed no check of ours, and is still what ran before.
+  const found = ledger.slice(Math.max(deployed, 0)).flatMap((entry) => foundLive(entry, ledger) ?? []);
+  const checked = goodVersions(ledger, verified);
+  const isIn = (versions: Version[], good: Version): boolean =>
+    versions.some((version) => sameVersion(version, good));
+  return goodVersions(ledger, false).filter(
+    (good) => !sameVersion(good, live) && (isIn(found, good) || (isIn(earlier, good) && isIn(checked, good))),
   );
 }
 
@@ -118,6 +153,22 @@ export function lastSetback(ledger: Ledger, version: Version): Setback | undefin
       return { what: 'was rolled back', id, at, why: entry.reason };
   }
   return undefined;
+}
+
+/** A version with its latest setback. */
+export interface BadVersion extends Setback {
+  readonly version: Version;
+}
+
+/** The versions among some commits that failed or were rolled back here, and have not been good since. Latest first. */
+export function badAmong(ledger: Ledger, commits: ReadonlySet<string>): BadVersion[] {
+  const settled = goodVersions(ledger, false);
+  return knownVersions(ledger).flatMap((version) => {
+    if (!commits.has(version.commit ?? '') || settled.some((other) => sameSource(other, version))) return [];
+    settled.push(version);
+    const setback = lastSetback(ledger, version);
+    return setback ? [{ ...setback, version }] : [];
+  });
 }
 
 /** Every version that the ledger names, latest first. */

@@ -35,7 +35,7 @@ const holder = attempt.extend({
 });
 
 const entry = attempt.extend({
-  status: z.enum(['succeeded', 'failed', 'rolled_back', 'interrupted']),
+  status: z.enum(['succeeded', 'failed', 'rolled_back', 'interrupted', 'unverified']),
   /** Whether it touched what is live. */
   changed: z.boolean(),
   /** Whether what it left live passed a check. */

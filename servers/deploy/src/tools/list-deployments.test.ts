@@ -26,3 +26,18 @@ test('it pages through the history, with the cause of a failure, and names a led
   for (const args of [{ environment: 'production' }, { environment: 'qa' }, { cursor: 'd-none' }])
     expect((await client.call('list_deployments', args)).isError).toBe(true);
 });
+
+test('`since` leaves out what started earlier', async () => {
+  using app = project({ staging: CHECKED });
+  await using client = await app.connect();
+  await deployAll(client, ['v1']);
+  const between = new Date().toISOString();
+  await deployAll(client, ['v2']);
+  const list = (since) => client.call('list_deployments', { since });
+  const versions = async (since) =>
+    (await list(since)).structuredContent.deployments.map(({ version }) => version);
+  expect(await versions(between)).toEqual(['v2']);
+  for (const since of ['1h', between.slice(0, 10)]) expect(await versions(since)).toEqual(['v2', 'v1']);
+  expect((await list('2999-01-01')).text).toContain('Only those since 2999-01-01');
+  expect((await list('yesterday')).text).toContain('`since` "yesterday" is not a time');
+});

@@ -52,7 +52,7 @@ function describe(entry: z.output<typeof row>): string {
     .join('\n  ');
 }
 
-/** `list_deployments {service?, environment?, limit?, cursor?}` */
+/** `list_deployments {service?, environment?, since?, limit?, cursor?}` */
 export const listDeployments = (workspace: Workspace): Tool =>
   tool('list_deployments')
     .title('List deployments')
@@ -65,6 +65,9 @@ export const listDeployments = (workspace: Workspace): Tool =>
     .input({
       service: text('Only this service'),
       environment: text('Only this environment'),
+      since: text(
+        'Only those that started since: a duration such as "7d", a date in UTC, or an ISO time with its zone',
+      ),
       limit: z.int().min(1).default(10).describe(`How many to list. A page holds up to ${MOST_ROWS}`),
       cursor: text('The `next_cursor` of the page before'),
     })

@@ -1,9 +1,11 @@
 import { type Confirmation, formatCount, type Host, printable, shorten } from '@askfirst/core';
 
 import type { Plan } from '../deployments/plan.ts';
+import type { Setback } from '../target/ledger.ts';
 import { label } from '../versions/version.ts';
 
 const COLUMNS = 72;
+const BAD_VERSIONS_TOLD = 3;
 
 type Needs = Pick<Plan, 'protection' | 'approverGroup'>;
 type Server = Pick<Host, 'authenticated'>;
@@ -50,6 +52,14 @@ function fromOf({ live, liveIsRecorded }: Plan): string {
   return `${shorten(label(live.version), 22)}${liveIsRecorded ? ' (by the ledger)' : ''}`;
 }
 
+function badVersionsOf({ badVersions: [latest, ...others] }: Plan): string | undefined {
+  const more = others.length > 0 ? ` and ${others.length} more` : '';
+  return (
+    latest &&
+    `It includes ${shorten(label(latest.version), 22)}${more}, which ${others.length > 0 ? 'went wrong' : latest.what} here.`
+  );
+}
+
 /** What a person should weigh, most important first. */
 function warningsOf(plan: Plan): string[] {
   const { hasJustFailed, setback } = plan;
@@ -58,6 +68,7 @@ function warningsOf(plan: Plan): string[] {
     !hasJustFailed &&
       setback &&
       `This version ${setback.what} here${setback.what === 'failed' ? ' before' : ''}.`,
+    badVersionsOf(plan),
     plan.countsAsDeploy && 'It is not known to be good here.',
     plan.movedTag && 'Its tag has moved since it ran.',
     plan.takesOver && !hasJustFailed && 'The last deployment was interrupted.',
@@ -78,18 +89,22 @@ function detailsOf(plan: Plan): string[] {
   return [...changeOf(plan), fitting].filter(Boolean);
 }
 
+function pastOf(subject: string, { what, id, at, why }: Setback): string {
+  return `${subject} ${what} in ${id}, at ${new Date(at).toISOString()}${why ? ` (${printable(why)})` : ''}.`;
+}
+
 /** All that a question would say, and what it has no room for. */
 export function fullDetailsOf(plan: Plan): string[] {
   const { setback, movedTag, version } = plan;
-  const past = setback && `It ${setback.what} in ${setback.id}, at ${new Date(setback.at).toISOString()}`;
   return [
     ...changeOf(plan),
     ...warningsOf(plan),
-    past && (setback.why ? `${past} (${printable(setback.why)}).` : `${past}.`),
+    setback && pastOf('It', setback),
+    ...plan.badVersions.slice(0, BAD_VERSIONS_TOLD).map((bad) => pastOf(label(bad.version), bad)),
     plan.countsAsDeploy && 'This rollback counts as a deploy.',
     movedTag &&
       `${movedTag} now names another commit than ${version.commit?.slice(0, 10)}, which is the one meant.`,
-    ...(plan.cautions ?? []),
+    ...plan.cautions,
   ].filter((sentence) => typeof sentence === 'string');
 }
 
@@ -100,7 +115,7 @@ function factsOf({ service, environment, version, live, destination }: Plan): Re
     ...(version.name !== version.commit && { Version: version.name }),
     ...(version.commit && { Commit: version.commit }),
     ...(live.version && { From: live.version.name }),
-    ...(destination && { Target: destination }),
+    Target: destination,
   };
 }
 
@@ -116,6 +131,6 @@ export function confirmationOf(plan: Plan, server: Server): Confirmation {
       ? `Deploy ${shortPlace(service, 'to', environment)}?`
       : `Roll back ${shortPlace(service, 'in', environment)}?`;
   const message = [question, ...detailsOf(plan)].join('\n');
-  const warnings = [...warningsOf(plan), ...(plan.cautions ?? [])];
+  const warnings = [...warningsOf(plan), ...plan.cautions];
   return underProtection(plan, { message, facts: factsOf(plan), warnings }, server, plan.hasJustFailed);
 }

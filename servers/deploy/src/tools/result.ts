@@ -5,7 +5,14 @@ import type { Deployment } from '../deployments/records.ts';
 const OUTPUT_IN_ERRORS = 4000;
 
 /** The statuses of a deployment. */
-export const STATUSES = ['running', 'succeeded', 'failed', 'rolled_back', 'interrupted'] as const;
+export const STATUSES = [
+  'running',
+  'succeeded',
+  'failed',
+  'rolled_back',
+  'interrupted',
+  'unverified',
+] as const;
 
 /** The fields of every result that is about one deployment. */
 export const DEPLOYMENT = {

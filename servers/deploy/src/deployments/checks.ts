@@ -76,9 +76,16 @@ export class Checks {
     return this.afterAll(version, work);
   }
 
+  /** Checks what was put back with no name, and so with no version to look for. */
+  async afterPuttingBack(work: StepContext): Promise<void> {
+    const health = this.#health && { ...this.#health, stable_for: undefined };
+    if (health)
+      await this.#check(health, undefined, isPerHost(health) ? this.#opened.driver.hosts : [undefined], work);
+  }
+
   async #check(
     health: Health,
-    version: Version,
+    version: Version | undefined,
     hosts: readonly HostName[],
     work: StepContext,
   ): Promise<void> {
@@ -86,7 +93,7 @@ export class Checks {
     const probes = hosts.map((host) => probeOf(executor, health, version, host));
     const probe: Probe = async (timeoutMs) =>
       (await Promise.all(probes.map((one) => one(timeoutMs, work)))).find(Boolean);
-    const subject = `${label(version)}${onHost(hosts.join(', '))}`;
+    const subject = `${version ? label(version) : 'what was put back'}${onHost(hosts.join(', '))}`;
     if (health.url || health.command)
       await this.#step(`Check the health of ${subject}`, work, () => awaitHealth(probe, health, work));
     if (!health.stable_for) return;

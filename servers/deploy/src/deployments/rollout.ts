@@ -11,13 +11,14 @@ import { label, sameSource, type Version } from '../versions/version.ts';
 import { tagChange, withTrueName } from './binding.ts';
 import { Checks } from './checks.ts';
 import type { Heartbeat } from './heartbeat.ts';
-import { canVerify, checkLive, liveLabel, readLive, wayBack } from './live.ts';
+import { canVerify, checkLive, isOnlyBranch, liveLabel, readLive, wayBack } from './live.ts';
 import type { Outcome, RunOrder } from './records.ts';
 import type { Transcript } from './transcript.ts';
 import { onHost, placeOf, titleOf } from './wording.ts';
 
 /** How a deployment ended. */
 export type Ended = Outcome & { readonly status: LedgerEntry['status'] };
+type Restored = Pick<Outcome, 'summary' | 'verified' | 'restored'>;
 type HostName = string | undefined;
 
 const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
@@ -151,17 +152,34 @@ export class Rollout {
     }
   }
 
-  /** Puts back every host that was changed, the latest first. One that fails does not stop the others. */
-  async #goBack(): Promise<Pick<Outcome, 'summary' | 'verified' | 'restored'> | undefined> {
-    const { driver } = this.#opened;
+  /** Goes back to what was live. If that does not work either, it goes on to the last good version. */
+  async #goBack(): Promise<Restored | undefined> {
     // A cancellation asks for exactly this, so only the loss of the lock stops it.
     const work = { signal: this.#heartbeat.lost, show: this.#transcript.show };
     const earlier = await wayBack(this.#opened, this.#ledger, this.#before, this.#order.attempt.version);
+    const good = this.#good();
+    if (!good || (earlier && sameSource(earlier, good)) || (await isOnlyBranch(this.#opened, good)))
+      return this.#restore(earlier, work);
+    try {
+      const restored = await this.#restore(earlier, work);
+      if (!earlier) await this.#checks.afterPuttingBack(work);
+      return restored;
+    } catch (error) {
+      if (error instanceof Superseded || error instanceof ConnectionError) throw error;
+      const restored = await this.#restore(good, work);
+      const why = `What was live before it did not work either. ${messageOf(error)}`;
+      return restored && { ...restored, summary: `${why} ${restored.summary}` };
+    }
+  }
+
+  /** Puts back every host that was changed, the latest first. One that fails does not stop the others. */
+  async #restore(earlier: Version | undefined, work: StepContext): Promise<Restored | undefined> {
+    const { driver } = this.#opened;
     const repository = new Repository(this.#order.target.dir);
     const version = earlier && withTrueName(this.#opened, earlier, await repository.commitNamed(earlier));
     // Hosts that were not reached can still differ from the version that the others go back to.
     const isUniform = !version || (this.#before.version && sameSource(this.#before.version, version));
-    const failures: string[] = [];
+    const failures: unknown[] = [];
     let putBack = false;
     const hosts = isUniform ? this.#touched : driver.hosts;
     for (const host of hosts.toReversed()) {
@@ -172,10 +190,15 @@ export class Rollout {
         } else if (await this.#putBack(host, work)) putBack = true;
       } catch (error) {
         if (error instanceof Superseded) throw error;
-        failures.push(messageOf(error));
+        failures.push(error);
       }
     }
-    if (failures.length > 0) throw new ToolError(failures.join(' '));
+    if (failures.length > 0) {
+      const Failure = failures.every((error) => error instanceof ConnectionError)
+        ? ConnectionError
+        : ToolError;
+      throw new Failure(failures.map(messageOf).join(' '));
+    }
     if (!version)
       return putBack
         ? { summary: 'What was there before was put back, but not verified.', verified: false }

@@ -30,6 +30,16 @@ describe('after a deployment by other means', () => {
     expect((await client.call('deploy', { ...STAGING, version: 'v3' })).outcome.restored).toBe('v1');
   });
 
+  test('and on to the last good version if what was live fails its check too', async () => {
+    using app = project({ staging: CHECKED });
+    await using client = await app.connect();
+    await deployAll(client, ['v1']);
+    for (const [name, text] of [['live-staging', 'v2'], ['bad-v2'], ['bad-v3']]) app.write(name, text);
+    const { outcome, text } = await client.call('deploy', { ...STAGING, version: 'v3' });
+    expect([outcome.restored, app.shipped()]).toEqual(['v1', ['v1', 'v3', 'v2', 'v1']]);
+    expect(text).toContain('What was live before it did not work either');
+  });
+
   test('`rollback` passes through it, also during a freeze', async () => {
     using app = project({ staging: CHECKED });
     await using client = await app.connect();

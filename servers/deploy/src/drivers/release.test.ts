@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { deployAll, project, STAGING } from '../fixtures/project.ts';
 import { RELEASE, releases, served, stateStoreOf } from '../fixtures/release.ts';
@@ -58,6 +58,10 @@ test('a good version whose new build fails goes back to its old build', async ()
   rmSync(join(app.root, 'srv/current'));
   symlinkSync('old', join(app.root, 'srv/current'));
   app.configure({ staging: { ...RELEASE, build: 'echo broken > built.txt' } });
+  // What was live by other means is put back, unless it fails its check too.
+  await client.call('deploy', { ...STAGING, version: 'v2' });
+  expect(readlinkSync(join(app.root, 'srv/current'))).toBe('old');
+  app.write('bad-');
   expect((await client.call('deploy', { ...STAGING, version: 'v1' })).outcome).toMatchObject({
     status: 'rolled_back',
     verified: true,

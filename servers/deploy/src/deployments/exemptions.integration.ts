@@ -97,6 +97,9 @@ test('the dry run says when a failure would not go back to what is live', async 
   const dryRun = async () => (await client.call('deploy', { ...STAGING, version: 'v3', dry_run: true })).text;
   expect(await dryRun()).not.toContain('If it fails');
   app.write('live-staging', 'v2');
+  expect(await dryRun()).not.toContain('If it fails');
+  app.write('bad-v2');
+  await client.call('deploy', { ...STAGING, version: 'v2' });
   expect(await dryRun()).toContain('If it fails, it goes back to v1, the last good version, not to v2.');
 });
 

@@ -60,7 +60,7 @@ export async function askLsof(isWanted: Wanted): Promise<Held[]> {
   const held: Held[] = [];
   const last: Record<string, string> = {};
   // Each line is a field's letter and its value, and a process's fields come before those of its files.
-  for (const line of (await lsof.stdout.text()).split('\n')) {
+  for (const line of (await new Response(lsof.stdout).text()).split('\n')) {
     const value = line.slice(1);
     last[line.charAt(0)] = value;
     if (line.startsWith('n/') && isWanted(value)) held.push([value, `${last.c}, pid ${last.p}`]);

@@ -61,7 +61,7 @@ const WRAP_FLAGS: FlagSchemas = {
   passEnv: {
     type: 'array',
     items: { type: 'string' },
-    description: 'A variable that the server needs from the client, beside those that its entry sets',
+    description: "A variable that is the server's own, beside those that its entry sets",
   },
 };
 
@@ -90,7 +90,7 @@ const COMMANDS: Readonly<Record<string, BinCommand>> = {
   call: clientCommand('call'),
   read: clientCommand('read'),
   wrap: entriesCommand(
-    "Put the guard in front of a client's stdio servers",
+    "Put the guard in front of a client's servers",
     WRAP_FLAGS,
     async () => (await import('./wrap/wrap.ts')).wrap,
   ),

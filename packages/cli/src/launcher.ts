@@ -60,7 +60,7 @@ function commandFor(name: string): string[] {
 
 /** How a person's own shell can reach this server and its state, unless its name is enough. */
 export function launcherFor(name: string, store?: string): string | undefined {
-  const stateHome = process.env.XDG_STATE_HOME;
+  const stateHome = process.env.ASKFIRST_STATE_HOME || process.env.XDG_STATE_HOME;
   const command = shellLine(...commandFor(name));
   // A model reads this, so the password is left to PGPASSWORD.
   if (store !== undefined) return `${command} --store ${shellLine(publicAddress(store))}`;

@@ -102,8 +102,7 @@ describe.each(REVISIONS)('for clients on %s', (revision) => {
     await using ada = await visitor(url, revision, 'ada');
     expect(await ada.call('look', { act: 'form', label: 'you' })).toContain('"word":"ada"');
     expired = seen.at(-1).get('mcp-session-id');
-    expect(await ada.call('look', { n: 1 })).toContain('HTTP 404');
-    expect(await ada.call('look', { n: 2 })).toBe('{"n":2}');
+    expect(await ada.call('look', { n: 1 })).toBe('{"n":1}');
     expect(calls()).toHaveLength(2);
     expect(seen.filter((headers) => headers.has('authorization'))).toEqual([]);
   });

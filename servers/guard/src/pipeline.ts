@@ -52,7 +52,7 @@ export async function guardCall(
   }
 
   // Not every server announces a change, so a tool is listed again before it is asked about, and before it runs.
-  const checkListed = (): Promise<void> => upstream.refresh(ctx.user).then(() => catalog.check(tool));
+  const checkListed = (): Promise<void> => upstream.refresh(ctx).then(() => catalog.check(tool));
   const permit = await ctx.gate.admit(
     { targets, reason, plan: () => checkListed().then(() => planCall(guarded, tool, decision, args, ctx)) },
     (planned) => confirmationOf(guarded, tool, decision, planned, args, ctx.user),

@@ -205,7 +205,7 @@ test('a child gets only the variables that it is given, and secrets are masked',
   for (const name of Object.keys(set)) delete process.env[name];
   const seen = async (client) => JSON.parse((await client.call('look', { act: 'env' })).text);
   expect(await seen(single)).toMatchObject({ GUARD_TEST_TOKEN: '***', GUARD_TEST_PLAIN: 'in-the-open' });
-  expect(await seen(single)).not.toHaveProperty('GUARD_TEST_OTHER');
+  expect(await seen(configured)).not.toHaveProperty('GUARD_TEST_OTHER');
   expect(await seen(configured)).toMatchObject({ GUARD_TEST_PLAIN: '***', LEVEL: 'warn' });
   await single.call('change', { note: `is ${set.GUARD_TEST_TOKEN}` });
   expect(JSON.stringify([single.questions, await single.audit()])).not.toContain('en-123');

@@ -1,4 +1,4 @@
-import { defineServer, flagOnly, trailing } from '@askfirst/core';
+import { defineServer, flagOnly, type Host, secret, ToolError, trailing } from '@askfirst/core';
 import * as z from 'zod';
 import { description, version } from '../package.json';
 import { serverName, variableName } from './config/names.ts';
@@ -11,9 +11,25 @@ const USUAL_CONFIG = 'guard.yaml';
 const SELECTION = {
   config: z.string().min(1).optional().describe('The config file, which names servers and their rules'),
   passEnv: flagOnly(z.array(variableName).optional()).describe(
-    'Pass this variable on to the command. Repeat it for more',
+    "A variable that is the command's own: masked if it is a credential. Repeat it for more",
   ),
-  name: flagOnly(serverName.optional()).describe('What questions call the command'),
+  name: flagOnly(serverName.optional()).describe('What questions call the server'),
+  url: z.string().min(1).optional().describe('The one remote server to guard'),
+  transport: z
+    .enum(['http', 'streamable-http', 'sse'])
+    .optional()
+    .describe('With --url: sse speaks HTTP+SSE at once'),
+  clientId: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('With --url: sign in as this client, which the issuer knows'),
+  redirectUrl: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('The loopback address that is registered for that client'),
+  scopes: z.string().min(1).optional().describe('With --url: the scopes to ask for, separated by spaces'),
 };
 
 export default defineServer({
@@ -22,6 +38,9 @@ export default defineServer({
   description,
   options: {
     ...SELECTION,
+    clientSecret: secret(z.string().min(1).optional()).describe(
+      'The secret of the --client-id, if it has one',
+    ),
     reason: flagOnly(z.string().trim().min(1).max(2000).optional()).describe(
       'With --unattended: why, for the audit trail',
     ),
@@ -45,14 +64,26 @@ export default defineServer({
       description: "Validate the config, start its servers, and print each tool's decision",
       flags: SELECTION,
       run: async ({ options, flags, host, print }) =>
-        (await import('./commands/check.ts')).check(selected({ ...options, ...flags }), host, print),
+        (await import('./commands/check.ts')).check(selected({ ...options, ...flags }, host), host, print),
     },
     trust: {
       description: 'Show how tools differ from their pins and, at a terminal, pin them anew',
       usage: '[SERVER]',
       flags: SELECTION,
       run: async ({ args: [server], options, flags, host, print }) =>
-        (await import('./commands/trust.ts')).trust(selected({ ...options, ...flags }), server, host, print),
+        (await import('./commands/trust.ts')).trust(
+          selected({ ...options, ...flags }, host),
+          server,
+          host,
+          print,
+        ),
+    },
+    login: {
+      description: 'Sign in to a remote server with a browser',
+      usage: '[SERVER]',
+      flags: SELECTION,
+      run: async ({ args: [server], options, flags, print }) =>
+        (await import('./commands/login.ts')).login({ ...options, ...flags }, server, USUAL_CONFIG, print),
     },
     schema: {
       description: 'Print the JSON Schema of the config',
@@ -63,9 +94,21 @@ export default defineServer({
       },
     },
   },
-  setup: async (options, host) => (await import('./offer.ts')).offer(options, host),
+  async setup(options, host) {
+    await checkNotDenied(options);
+    return (await import('./offer.ts')).offer({ ...options, sharedStore: host.sharedStore }, host);
+  },
 });
 
-function selected(options: Selection): Selection {
-  return options.command?.length ? options : { ...options, config: options.config ?? USUAL_CONFIG };
+function selected(options: Selection, { sharedStore }: Host): Selection {
+  const isLone = options.command?.length || options.url;
+  return isLone ? { ...options, sharedStore } : { ...options, config: options.config ?? USUAL_CONFIG };
+}
+
+/** Claude Code matches its denials against the guard's command line, so those for the server behind it are applied here. */
+async function checkNotDenied({ command, url }: Selection): Promise<void> {
+  const project = process.env.CLAUDE_PROJECT_DIR;
+  const target = command?.length ? command : url;
+  const denial = project && target && (await import('@askfirst/cli/clients')).claudeDenial(project, target);
+  if (denial) throw new ToolError(`This server was not started: ${denial} forbids it.`);
 }

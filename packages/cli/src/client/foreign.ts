@@ -1,19 +1,21 @@
 import { ToolError } from '@askfirst/core';
-import { messageOf } from '@askfirst/core/runtime';
 import {
-  type AuthProvider,
-  extractWWWAuthenticateParams,
-  SdkHttpError,
-  SSEClientTransport,
-  StreamableHTTPClientTransport,
-  type Transport,
-} from '@modelcontextprotocol/client';
+  type Endpoint,
+  isProtected,
+  isReturnAddress,
+  type OAuthSettings,
+  RemoteTransport,
+  signInAtTerminal,
+  signInFor,
+} from '@askfirst/core/proxy';
+import { messageOf } from '@askfirst/core/runtime';
+import { SdkHttpError, type Transport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { CLIENT_COMMANDS } from '../commands/client-commands.ts';
 import { checkWords, parseFlags, UsageError } from '../flags.ts';
+import { atTerminal } from '../output.ts';
 import { call, list, read, type Target } from './actions.ts';
 import { openSession, type Session, type SessionOptions } from './session.ts';
-import { isProtected, SignIn, type SignInOptions } from './sign-in.ts';
 
 type Connect = (options: SessionOptions) => Promise<Session>;
 
@@ -55,79 +57,71 @@ export function serverUrl(text: string, token: string | undefined): URL {
   return url;
 }
 
-function statusOf(error: unknown): number | undefined {
-  return error instanceof SdkHttpError ? error.status : undefined;
+const TOKEN_ADVICE = 'Give a token with --token or ASKFIRST_TOKEN';
+
+/** How the command line asks for a sign-in. */
+interface SignInOptions extends OAuthSettings {
+  /** Signs in even if there is a saved sign-in, or no terminal. */
+  readonly afresh: boolean;
 }
 
-const OTHER_USER = 'Give a token with --token or ASKFIRST_TOKEN, or sign in as another user with --sign-in.';
-
-type HttpOptions = { requestInit: RequestInit } | { authProvider: AuthProvider };
-
-async function openHttp(url: URL, http: HttpOptions, options: SessionOptions): Promise<Session> {
-  try {
-    return await open(new StreamableHTTPClientTransport(url, http), options);
-  } catch (error) {
-    const status = statusOf(error);
-    if (status === 401 || status === 403)
-      throw new ToolError(
-        `${url.host} answered ${status}. ${'requestInit' in http ? 'It refused the token.' : OTHER_USER}`,
-      );
-    const failure = new ToolError(
-      `No MCP server answered at ${url.origin}${url.pathname}: ${messageOf(error)}`,
-    );
-    if (status !== 404 && status !== 405) throw failure;
-    // That is how a server on the HTTP+SSE transport of 2024 answers.
-    return open(new SSEClientTransport(url, http), options).catch(() => Promise.reject(failure));
-  }
+function failureAt(url: URL, error: unknown, hasToken: boolean): ToolError {
+  const status = error instanceof SdkHttpError ? error.status : undefined;
+  if (status !== 401 && status !== 403)
+    return new ToolError(`No MCP server answered at ${url.origin}${url.pathname}: ${messageOf(error)}`);
+  const advice = hasToken
+    ? 'It refused the token.'
+    : `${TOKEN_ADVICE}, or sign in as another user with --sign-in.`;
+  return new ToolError(`${url.host} answered ${status}. ${advice}`);
 }
 
-function overHttp(address: string, token: string | undefined, wanted: SignInOptions): Connect {
+function overHttp(address: string, token: string | undefined, { afresh, ...oauth }: SignInOptions): Connect {
   const url = serverUrl(address, token);
-  if (token && wanted.afresh)
+  if (token && afresh)
     throw new UsageError('Give --sign-in, or a token with --token or ASKFIRST_TOKEN, not both.');
-  if (token)
-    return (options) =>
-      openHttp(url, { requestInit: { headers: { authorization: `Bearer ${token}` } } }, options);
-  const signIn = new SignIn(url, wanted);
+  const endpoint: Endpoint = {
+    url: url.href,
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    oauth,
+  };
+  const signIn = signInFor(endpoint);
+  const connect: Connect = (options) => open(new RemoteTransport(endpoint, signIn), options);
+  if (!signIn)
+    return (options) => connect(options).catch((error) => Promise.reject(failureAt(url, error, true)));
+  const askPerson = async (): Promise<void> => {
+    const { refusal } = signIn;
+    if (!afresh && !atTerminal())
+      throw new ToolError(`${refusal}. ${TOKEN_ADVICE}, or add --sign-in to sign in with a browser.`);
+    await signInAtTerminal(url.host, signIn, 'with --oauth-client-id').catch((error: unknown) => {
+      throw new ToolError(`${refusal}, and ${messageOf(error)}.\n${TOKEN_ADVICE}.`);
+    });
+  };
+  if (afresh) signIn.disregardSaved();
   return async (options) => {
-    let connected = false;
-    let refusal: Response | undefined;
-    const authProvider: AuthProvider = {
-      token: async () => signIn.token,
-      async onUnauthorized({ response }) {
-        if (connected) return signIn.renew(response);
-        // Connecting would time out while a person signs in, so it starts again afterwards.
-        refusal = response;
-        throw new ToolError(`${url.host} answered 401.`);
-      },
-    };
-    const connect = async (): Promise<Session> => {
-      refusal = undefined;
-      const session = await openHttp(url, { authProvider }, options);
-      connected = true;
-      return session;
-    };
-    return connect().catch(async (error: unknown) => {
-      if (!refusal) throw error;
-      await signIn.renew(refusal);
-      return connect().catch((again: unknown) => {
-        const reason = refusal && extractWWWAuthenticateParams(refusal).errorDescription;
-        throw refusal
-          ? new ToolError(`${url.host} refused the token of your sign-in. ${reason ?? ''}`)
-          : again;
+    const session = await connect(options).catch(async (error: unknown) => {
+      if (!signIn.refusal) throw failureAt(url, error, false);
+      // Connecting would time out while a person signs in, so it starts again afterwards.
+      await askPerson();
+      return connect(options).catch((again: unknown) => {
+        throw signIn.refusal
+          ? new ToolError(`${url.host} refused the token of your sign-in: ${signIn.refusal}.`)
+          : failureAt(url, again, false);
       });
     });
+    signIn.onRefusal = askPerson;
+    return session;
   };
 }
 
 function takeSignIn(words: string[]): SignInOptions {
   const at = words.indexOf('--sign-in');
   if (at >= 0) words.splice(at, 1);
-  return {
-    afresh: at >= 0,
-    clientId: takeFlag(words, 'oauth-client-id'),
-    redirectUrl: takeFlag(words, 'oauth-redirect-url'),
-  };
+  const redirectUrl = takeFlag(words, 'oauth-redirect-url');
+  if (redirectUrl !== undefined && !isReturnAddress(redirectUrl))
+    throw new UsageError(
+      '--oauth-redirect-url takes a loopback address, such as http://localhost:8976/callback.',
+    );
+  return { afresh: at >= 0, clientId: takeFlag(words, 'oauth-client-id'), redirectUrl };
 }
 
 /** `askfirst list|call|read`: the terminal client, against a command or a URL. */

@@ -76,7 +76,7 @@ test('from a 401, through the issuer, to a confirmed call; the sign-in is kept, 
   expect(existsSync(operator.at('project/old'))).toBe(false);
   expect((await operator.run(SHELF, 'audit')).out).toMatch(/ada.*clear/);
 
-  const file = `${SIGN_INS}/${readdirSync(me.at(SIGN_INS))[0]}`;
+  const file = `${SIGN_INS}/${readdirSync(me.at(SIGN_INS)).find((name) => name.endsWith('.json'))}`;
   expect(statSync(me.at(file)).mode & 0o777).toBe(0o600);
   expect((await me.run(ASKFIRST, `list --url ${url}`)).out).toContain('clear');
   const spoil = (tokens) => {

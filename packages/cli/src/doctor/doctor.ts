@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { formatCount, type ServerDefinition, ToolError } from '@askfirst/core';
 import { messageOf, type Values } from '@askfirst/core/runtime';
-import { clientNamed, describePlace, type McpClient, placesOf } from '../install/clients.ts';
+import { clientNamed, type McpClient, placesOf } from '../install/clients.ts';
 import { servingFlags } from '../install/install.ts';
-import { findRegistered, type Launch, launchOf } from '../install/registered.ts';
+import { describePlace } from '../install/places.ts';
+import { findRegistered, type Launch, launchOf, merged } from '../install/registered.ts';
 import { needsOf } from '../install/variables.ts';
 import { BUN_FLAGS } from '../launcher.ts';
 import { print } from '../output.ts';
 import { guardLineOf } from '../wrap/guard-line.ts';
+import { hasGuardedUrl } from '../wrap/remote-entry.ts';
 import { type Setting, settingOf } from './setting.ts';
 import { trialStart } from './trial-start.ts';
 
@@ -78,7 +80,7 @@ async function examine(client: McpClient, entry: Values, server?: ServerDefiniti
   const said = trial.stderr && ` It said:\n${trial.stderr.replace(/^/gm, '    ')}`;
   if ('failure' in trial) return { problems: [...problems, trial.failure + said], notes };
   notes.unshift(`It started in ${trial.milliseconds} ms, and offers ${formatCount(trial.tools, 'tool')}.`);
-  if (upstream && trial.tools === 0)
+  if ((upstream || hasGuardedUrl(entry)) && trial.tools === 0)
     problems.push(`The guard started, but has no tools from the server behind it.${said}`);
   if (!server) return { problems, notes };
   if (!upstream && trial.version !== server.version)
@@ -99,7 +101,8 @@ export async function doctor(
   const client = clientNamed(clientName);
   let code = 0;
   const found = findRegistered(client, placesOf(client, flags.scope), server ? [server.name] : names);
-  for (const { name, place, entry } of found) {
+  for (const { name, place, entry: own, overrides } of found) {
+    const entry = merged([...overrides, own]);
     const title = `${name} in ${describePlace(place)}`;
     if (entry.url !== undefined) {
       print(`${title}: not tried\n  It is a remote server. Try it with \`askfirst list --url URL\`.`);

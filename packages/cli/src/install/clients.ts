@@ -1,24 +1,32 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { expandHome } from '@askfirst/core';
 import { UsageError } from '../flags.ts';
 import type { ConfigFormat } from './config-file.ts';
 import { JSONC } from './jsonc.ts';
+import {
+  claudePlaces,
+  claudePlacesElsewhere,
+  codexPlaces,
+  codexPlacesElsewhere,
+  filesIn,
+  inProject,
+  type Place,
+  place,
+} from './places.ts';
 import { TOML } from './toml.ts';
-
-/** One list of servers in one of a client's files. */
-export interface Place {
-  readonly scope: 'user' | 'project' | 'local';
-  readonly file: string;
-  /** The keys that lead to the servers. */
-  readonly section: readonly string[];
-}
 
 /** Where and how one MCP client keeps its servers. */
 export interface McpClient {
   readonly title: string;
   /** The first is where `install` writes, unless it is told otherwise. */
   places(): Place[];
+  elsewhere?(): Place[];
+  /** The servers that it may have beside those in its files. */
+  readonly unseen: string;
+  /** How its entries spell a remote server. */
+  readonly remotes: 'usual' | 'cursor' | 'codex' | 'none';
+  /** An entry takes the keys that it lacks from one of the same name in a weaker place. */
+  readonly mergesEntries?: boolean;
   readonly format: ConfigFormat;
   /** Its entries say `"type": "stdio"`. */
   readonly typed: boolean;
@@ -39,34 +47,25 @@ function applicationData(...path: string[]): string {
   return join(process.env.XDG_CONFIG_HOME || expandHome('~/.config'), ...path);
 }
 
-/** Claude Code files a folder's local servers under the top of its git repository, which its worktrees share. */
-function repositoryRoot(folder: string): string {
-  const git = join(folder, '.git');
-  if (!existsSync(git)) return dirname(folder) === folder ? process.cwd() : repositoryRoot(dirname(folder));
-  const pointer = statSync(git).isFile() ? readFileSync(git, 'utf8') : '';
-  return resolve(folder, /^gitdir: (.*)\/\.git\/worktrees\//.exec(pointer)?.[1] ?? '.');
-}
-
-function place(scope: Place['scope'], file: string, ...section: string[]): Place {
-  return { scope, file: resolve(file), section };
-}
-
 const BASICS = ['HOME', 'LOGNAME', 'PATH', 'SHELL', 'TERM', 'USER'];
-const USUAL = { format: JSONC, typed: true, desktop: true, hasForms: true, startSeconds: 60 };
+const USUAL = {
+  format: JSONC,
+  typed: true,
+  desktop: true,
+  hasForms: true,
+  startSeconds: 60,
+  remotes: 'usual',
+} as const;
 
 /** The clients that `install` knows, by the name that it takes. */
-const MCP_CLIENTS: Readonly<Record<string, McpClient>> = {
+export const MCP_CLIENTS: Readonly<Record<string, McpClient>> = {
   'claude-code': {
     ...USUAL,
     title: 'Claude Code',
-    places() {
-      const own = join(process.env.CLAUDE_CONFIG_DIR || expandHome('~'), '.claude.json');
-      return [
-        place('project', '.mcp.json', 'mcpServers'),
-        place('user', own, 'mcpServers'),
-        place('local', own, 'projects', repositoryRoot(process.cwd()), 'mcpServers'),
-      ];
-    },
+    places: claudePlaces,
+    elsewhere: claudePlacesElsewhere,
+    unseen:
+      "claude.ai's connectors, servers that --mcp-config or an agent's file adds, and projects that it has not opened",
     desktop: false,
     inherits: 'all',
     references: 'plain',
@@ -77,6 +76,8 @@ const MCP_CLIENTS: Readonly<Record<string, McpClient>> = {
     ...USUAL,
     title: 'Claude Desktop',
     places: () => [place('user', applicationData('Claude', 'claude_desktop_config.json'), 'mcpServers')],
+    unseen: 'its connectors and extensions',
+    remotes: 'none',
     typed: false,
     inherits: BASICS,
     references: 'none',
@@ -88,8 +89,12 @@ const MCP_CLIENTS: Readonly<Record<string, McpClient>> = {
     title: 'Cursor',
     places: () => [
       place('user', expandHome('~/.cursor/mcp.json'), 'mcpServers'),
-      place('project', '.cursor/mcp.json', 'mcpServers'),
+      ...inProject('.cursor/mcp.json', 'mcpServers').filter(
+        ({ file }, at) => at === 0 || file !== expandHome('~/.cursor/mcp.json'),
+      ),
     ],
+    unseen: 'other projects, and the servers of plugins and extensions',
+    remotes: 'cursor',
     // Its docs promise nothing, so nothing more is counted on.
     inherits: BASICS,
     references: 'prefixed',
@@ -99,9 +104,20 @@ const MCP_CLIENTS: Readonly<Record<string, McpClient>> = {
     ...USUAL,
     title: 'VS Code',
     places: () => [
-      place('project', '.vscode/mcp.json', 'servers'),
+      ...inProject('.vscode/mcp.json', 'servers'),
+      ...inProject('.mcp.json', 'mcpServers'),
       place('user', applicationData('Code', 'User', 'mcp.json'), 'servers'),
+      ...filesIn(applicationData('Code', 'User', 'profiles'), '*/mcp.json').map((file) =>
+        place('user', file, 'servers'),
+      ),
+      place(
+        'user',
+        join(process.env.COPILOT_HOME || expandHome('~/.copilot'), 'mcp-config.json'),
+        'mcpServers',
+      ),
     ],
+    unseen:
+      "other projects, a .code-workspace file, and the servers of plugins, extensions and other clients' files",
     inherits: 'all',
     references: 'prefixed',
     nextStep: 'Open this folder in VS Code, and start the server from "MCP: List Servers".',
@@ -109,10 +125,11 @@ const MCP_CLIENTS: Readonly<Record<string, McpClient>> = {
   codex: {
     ...USUAL,
     title: 'Codex',
-    places: () => [
-      place('user', join(process.env.CODEX_HOME || expandHome('~/.codex'), 'config.toml'), 'mcp_servers'),
-      place('project', '.codex/config.toml', 'mcp_servers'),
-    ],
+    places: codexPlaces,
+    elsewhere: codexPlacesElsewhere,
+    unseen: "ChatGPT's apps, and projects that it does not trust yet",
+    remotes: 'codex',
+    mergesEntries: true,
     format: TOML,
     typed: false,
     inherits: [...BASICS, 'LANG', 'LC_ALL', 'TMPDIR', 'TZ'],
@@ -130,17 +147,24 @@ export function clientNamed(name: string | undefined): McpClient {
   throw new UsageError(`${problem}. Clients: ${Object.keys(MCP_CLIENTS).join(', ')}.`);
 }
 
-/** The place that `--scope` names, or else every place of the client. */
-export function placesOf(client: McpClient, scope: unknown): [Place, ...Place[]] {
-  const all = client.places();
-  const [first, ...others] = all.filter((one) => scope === undefined || one.scope === scope);
-  if (!first)
-    throw new UsageError(`For ${client.title}, --scope takes ${all.map((one) => one.scope).join(' or ')}.`);
-  // In the home folder, the project's file can be the user's.
-  return [first, ...others.filter((one) => !Bun.deepEquals({ ...one, scope: first.scope }, first))];
+function distinct(places: readonly Place[]): Place[] {
+  return [...Map.groupBy(places, ({ file, section }) => [file, ...section].join('\0')).values()].map(
+    ([first]) => first as Place,
+  );
 }
 
-/** A place, for a message. */
-export function describePlace({ file, scope }: Place): string {
-  return scope === 'local' ? `${file} (local scope)` : file;
+/** The places that a client reads in this folder, or those of them that `--scope` names. */
+export function placesOf(client: McpClient, scope: unknown): [Place, ...Place[]] {
+  const all = client.places();
+  // In the home folder, the project's file can be the user's.
+  const [first, ...others] = distinct(all.filter((one) => scope === undefined || one.scope === scope));
+  const scopes = [...new Set(all.map((one) => one.scope))];
+  if (!first) throw new UsageError(`For ${client.title}, --scope takes ${scopes.join(' or ')}.`);
+  return [first, ...others];
+}
+
+/** The places that a client is known to read in other folders, or that are not the user's to change. */
+export function placesElsewhere(client: McpClient): Place[] {
+  const here = placesOf(client, undefined);
+  return distinct([...here, ...(client.elsewhere?.() ?? [])]).slice(here.length);
 }

@@ -4,7 +4,8 @@ import { ToolError } from '@askfirst/core';
 import { TRAILING, type Values } from '@askfirst/core/runtime';
 import { type FlagSchemas, flagName } from '../flags.ts';
 import { BUN_FLAGS, fetchedAs, isTemporaryCopy, lastingPath, onLastingPath } from '../launcher.ts';
-import type { McpClient, Place } from './clients.ts';
+import type { McpClient } from './clients.ts';
+import type { Place } from './places.ts';
 import type { Launch } from './registered.ts';
 
 const PATH_FLAG = /(^|-)(dir|directory|folder|root|path|file|config)s?$/;

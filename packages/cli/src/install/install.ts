@@ -5,11 +5,12 @@ import { checkWords, parseFlags, UsageError } from '../flags.ts';
 import { BUN_FLAGS, launcherFor, shellLine } from '../launcher.ts';
 import { atTerminal, print, warn } from '../output.ts';
 import { flagsOf, trailingOption } from '../server-flags.ts';
-import { guarded, guardLineOf } from '../wrap/guard-line.ts';
-import { clientNamed, describePlace, type McpClient, placesOf } from './clients.ts';
+import { guarded, guardLineOf, isKeyNote, noting } from '../wrap/guard-line.ts';
+import { clientNamed, type McpClient, placesOf } from './clients.ts';
 import { entriesIn, withEntry, without } from './config-file.ts';
 import { entryFor, relativeWords, spellFlags } from './entry.ts';
 import { INSTALL_FLAGS } from './flags.ts';
+import { describePlace } from './places.ts';
 import { editPlace, type Launch, launchOf, listPlaces, registeredIn } from './registered.ts';
 import { checkNoSecrets, needsOf, passingOn } from './variables.ts';
 
@@ -51,7 +52,16 @@ function behindAnyGuard(name: string, launch: Launch, present: Values, variables
   const before = launchOf(present);
   const line = typeof before === 'string' ? undefined : guardLineOf(before);
   if (!line?.upstream || guardLineOf(launch)) return launch;
-  return guarded(line.guard, name, variables, launch, line.flags);
+  return guarded(
+    noting(
+      line.guard,
+      line.added.filter((note) => !isKeyNote(note)),
+    ),
+    name,
+    variables,
+    launch,
+    line.flags,
+  );
 }
 
 /** `SERVER install CLIENT [--scope SCOPE] [--print] [-- server flags]` */

@@ -1,7 +1,8 @@
 import { ToolError } from '@askfirst/core';
 import { isRecord, messageOf, type Values } from '@askfirst/core/runtime';
-import { describePlace, type McpClient, type Place } from './clients.ts';
+import type { McpClient } from './clients.ts';
 import { entriesIn, keepingMark } from './config-file.ts';
+import { describePlace, type Place } from './places.ts';
 import { readText, rewrite } from './rewrite.ts';
 
 /** What starts a stdio server. */
@@ -15,6 +16,18 @@ export interface Registered {
   readonly name: string;
   readonly place: Place;
   readonly entry: Values;
+  /** The entries of the same name that it overrides key by key, from the weakest. */
+  readonly overrides: readonly Values[];
+}
+
+/** What entries amount to when each is laid over the one before. Tables are joined, and lists replaced. */
+export function merged(layers: readonly Values[]): Values {
+  const whole: Values = {};
+  for (const [key, value] of layers.flatMap(Object.entries)) {
+    const below = whole[key];
+    whole[key] = isRecord(below) && isRecord(value) ? merged([below, value]) : value;
+  }
+  return whole;
 }
 
 /** What starts an entry, or why nothing here can. */
@@ -25,18 +38,23 @@ export function launchOf({ command, args, url }: Values): Launch | string {
   return 'its "args" is not a list of strings';
 }
 
+function entriesAt(client: McpClient, { file, section }: Place): Values {
+  try {
+    return entriesIn(client.format, readText(file).replace(/^\ufeff/, ''), section);
+  } catch (error) {
+    throw new ToolError(`${file} was left untouched: ${messageOf(error)}.\nFix that and try again.`);
+  }
+}
+
 /** The servers in one place. */
 export function registeredIn(client: McpClient, place: Place): Registered[] {
-  try {
-    const entries = entriesIn(client.format, readText(place.file).replace(/^\ufeff/, ''), place.section);
-    return Object.entries(entries).map(([name, entry]) => ({
-      name,
-      place,
-      entry: isRecord(entry) ? entry : {},
-    }));
-  } catch (error) {
-    throw new ToolError(`${place.file} was left untouched: ${messageOf(error)}.\nFix that and try again.`);
-  }
+  const below = (place.over ?? []).map((other) => entriesAt(client, other));
+  return Object.entries(entriesAt(client, place)).map(([name, entry]) => ({
+    name,
+    place,
+    entry: isRecord(entry) ? entry : {},
+    overrides: below.map((entries) => entries[name]).filter(isRecord),
+  }));
 }
 
 /** The places that were searched, for a message. */

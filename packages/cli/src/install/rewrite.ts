@@ -18,6 +18,16 @@ export function readText(path: string): string {
   return text;
 }
 
+/** Throws if a file that exists could not be replaced. */
+export function checkWritable(file: string): void {
+  const path = follow(file);
+  try {
+    fs.accessSync(dirname(path), fs.constants.W_OK);
+    if (fs.statSync(path).mode & 0o200) return;
+  } catch {}
+  throw new ToolError('its file is read-only');
+}
+
 /** Edits a text file, which need not exist, so that a reader sees all of the change or none. Gives whether it changed. */
 export function rewrite(file: string, edit: (text: string) => string, mode = 0o666): boolean {
   const path = follow(file);

@@ -30,6 +30,7 @@ export function guardCommand(client: McpClient, ownPath: boolean): string[] {
   }
   // The guard must use the store that `approve` opens in this shell, and the entry's own `env` is not ours to change.
   const { XDG_STATE_HOME } = process.env;
-  const state = client.desktop && XDG_STATE_HOME ? ['/usr/bin/env', `XDG_STATE_HOME=${XDG_STATE_HOME}`] : [];
+  const state =
+    client.desktop && XDG_STATE_HOME ? ['/usr/bin/env', `ASKFIRST_STATE_HOME=${XDG_STATE_HOME}`] : [];
   return [...state, bunFor(client, ownPath), ...BUN_FLAGS, program];
 }

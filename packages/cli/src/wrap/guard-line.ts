@@ -5,12 +5,30 @@ const GUARD = /(^|\/)(askfirst-guard(@[^/]+|\/main\.cjs)?|servers\/guard\/(src\/
 /** What may come before the guard in a command. Anything else, such as `docker` or `ssh`, runs it elsewhere. */
 const RUNNER = /(^|\/)(env|bun(\.exe)?|bunx)$/;
 
+/** A variable in front of the guard that nothing reads but `unwrap`, since the entry is its only record. */
+const NOTE = 'ASKFIRST_GUARD_ADDED=';
+const ENV = '/usr/bin/env';
+
+/** Whether a note names a key that the entry took from one that it overrides. Any other names a plugin's server. */
+export function isKeyNote(note: string): boolean {
+  return note === 'command' || note === 'args';
+}
+
+/** The words that start the guard, with a note of what `wrap` has added beside it. */
+export function noting(guard: readonly string[], added: readonly string[]): readonly string[] {
+  const words = guard.filter((word) => !word.startsWith(NOTE));
+  if (added.length === 0) return words;
+  return [ENV, NOTE + added.join(','), ...words.slice(words[0] === ENV ? 1 : 0)];
+}
+
 /** A command line that starts the guard, in its parts. */
 export interface GuardLine {
   /** The words that start the guard. */
   readonly guard: readonly string[];
   readonly flags: readonly string[];
-  /** Absent if the guard has a config file instead. */
+  /** What `wrap` has added beside the guard. */
+  readonly added: readonly string[];
+  /** Absent if the guard has a config file or a URL instead. */
   readonly upstream: Launch | undefined;
 }
 
@@ -26,11 +44,16 @@ export function guardLineOf({ command, args = [] }: Launch): GuardLine | undefin
   const [inner, ...rest] = words.slice(dashes + 1);
   const hadNoArgs = rest.length === 0 && flags.some((flag) => flag.startsWith('--name='));
   const upstream = inner === undefined ? undefined : { command: inner, args: hadNoArgs ? undefined : rest };
-  return { guard: before.slice(0, at + 1), flags, upstream };
+  const added =
+    before
+      .find((word) => word.startsWith(NOTE))
+      ?.slice(NOTE.length)
+      .split(',') ?? [];
+  return { guard: before.slice(0, at + 1), flags, added, upstream };
 }
 
 /** Clients allow any name, and the guard only those that can be part of a tool's. */
-function fitted(name: string): string {
+export function fitted(name: string): string {
   const plain = name.replace(/[^\w-]+/g, '-').replace(/^[-_]+|-+$/g, '');
   return plain.slice(0, 48) || `server-${Bun.hash.crc32(name).toString(16)}`;
 }
@@ -43,8 +66,10 @@ export function guarded(
   guard: readonly string[],
   name: string,
   variables: readonly string[],
-  upstream: Launch,
-  flags: readonly string[] = upstream.args ? ['--name', fitted(name)] : [`--name=${fitted(name)}`],
+  upstream: Launch | undefined,
+  flags: readonly string[] = !upstream || upstream.args
+    ? ['--name', fitted(name)]
+    : [`--name=${fitted(name)}`],
 ): Launch {
   const isPassed = (variable: string): boolean =>
     flags.some(
@@ -58,9 +83,7 @@ export function guarded(
     ...guard,
     ...flags,
     ...added,
-    '--',
-    upstream.command,
-    ...(upstream.args ?? []),
+    ...(upstream ? ['--', upstream.command, ...(upstream.args ?? [])] : []),
   ];
   return { command, args };
 }

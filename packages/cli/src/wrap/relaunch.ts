@@ -1,3 +1,4 @@
+import { isRecord, type Values } from '@askfirst/core/runtime';
 import {
   type ConfigFormat,
   merge,
@@ -8,7 +9,7 @@ import {
   without,
   withValue,
 } from '../install/config-file.ts';
-import type { Launch } from '../install/registered.ts';
+import { type Launch, launchOf } from '../install/registered.ts';
 
 /** The next string of a JSON or TOML list, after any commas and comments. */
 const NEXT_STRING =
@@ -85,4 +86,32 @@ export function relaunch(
   // Within an inline table of TOML the values cannot be found, so the table is spelled afresh.
   const edited = parsesTo(format, respelled, expected) ? respelled : merge(format, text, path, launch);
   return to.args ? edited : without(format, edited, argsPath);
+}
+
+function withoutOthers(format: ConfigFormat, text: string, path: readonly string[], kept: Values): string {
+  return Object.entries(valueAt(format.parse(text), path) as Values).reduce((edited, [key, value]) => {
+    const wanted = kept[key];
+    if (wanted === undefined) return without(format, edited, [...path, key]);
+    return isRecord(value) && isRecord(wanted)
+      ? withoutOthers(format, edited, [...path, key], wanted)
+      : edited;
+  }, text);
+}
+
+/** A configuration's text with the entry at `path` changed, and only in the keys that differ. */
+export function reshape(
+  format: ConfigFormat,
+  text: string,
+  path: readonly string[],
+  from: Values,
+  to: Values,
+): string {
+  // An override may have `args` alone. It is given a command for the moment, so that its words keep their spelling.
+  const command = from.command ?? to.command;
+  const [before = '', after = ''] = [from, to].map((one) => launchOf(one.args ? { command, ...one } : one));
+  const relaunched =
+    typeof before === 'string' || typeof after === 'string'
+      ? text
+      : relaunch(format, merge(format, text, path, { command }), path, before, after);
+  return withoutOthers(format, merge(format, relaunched, path, to), path, to);
 }

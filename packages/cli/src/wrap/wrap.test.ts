@@ -1,16 +1,6 @@
 import { expect, test } from 'bun:test';
-import { mkdirSync, statSync, symlinkSync } from 'node:fs';
-import { ASKFIRST, KEYRING, user } from '../fixtures/user.ts';
-
-/** A user with a package of the guard's name. The release's tests start entries behind the real one. */
-function userWithGuard() {
-  const me = user();
-  me.write('guard/package.json', { name: 'askfirst-guard' });
-  me.write('guard/main.cjs', '', 0o755);
-  mkdirSync(me.at('bin'));
-  symlinkSync(me.at('guard/main.cjs'), me.at('bin/askfirst-guard'));
-  return me;
-}
+import { statSync } from 'node:fs';
+import { ASKFIRST, KEYRING, userWithGuard } from '../fixtures/user.ts';
 
 const guardFlags = ({ args }) =>
   args.slice(args.findIndex((word) => word.endsWith('/askfirst-guard')) + 1).join(' ');
@@ -18,8 +8,7 @@ const guardFlags = ({ args }) =>
 test("wrap finds the servers in all of Claude Code's scopes, and unwrap restores the bytes", async () => {
   using me = userWithGuard();
   const files = {
-    'project/.mcp.json':
-      '\ufeff{"mcpServers": {\r\n// mine\r\n"a": {"command": "a"}, "web": {"url": "https://x.invalid"}}}',
+    'project/.mcp.json': '\ufeff{"mcpServers": {\r\n// mine\r\n"a": {"command": "a"}}}',
     '.claude.json': JSON.stringify({
       mcpServers: { b: { command: 'npx', args: ['-y', 'b'], env: { KEY: 'hunter2' } } },
       projects: { [me.at('project')]: { mcpServers: { c: { command: 'c', args: [] } } } },
@@ -36,7 +25,7 @@ test("wrap finds the servers in all of Claude Code's scopes, and unwrap restores
   const { out, code } = await me.run(ASKFIRST, 'wrap claude-code');
   expect(code).toBe(0);
   expect(out.match(/^Wrapped \w/gm)).toEqual(['Wrapped a', 'Wrapped b', 'Wrapped c']);
-  expect(out).toContain('Left web as it is: it is a remote server');
+  expect(out).toContain('No server that was found is left unguarded.');
   expect(statSync(me.at('.claude.json')).mode & 0o777).toBe(0o600);
 
   const again = await me.run(ASKFIRST, 'wrap claude-code b --pass-env KEY');
@@ -60,7 +49,7 @@ test('the variables of env_vars are passed on, and a desktop client gets the sto
   await me.run(ASKFIRST, 'wrap codex', { XDG_STATE_HOME: '/state' });
   const entry = Bun.TOML.parse(me.text('.codex/config.toml')).mcp_servers.a;
   expect(guardFlags(entry)).toBe('--name a --pass-env ONE --pass-env TWO -- a');
-  expect([entry.command, entry.args[0]]).toEqual(['/usr/bin/env', 'XDG_STATE_HOME=/state']);
+  expect([entry.command, entry.args[0]]).toEqual(['/usr/bin/env', 'ASKFIRST_STATE_HOME=/state']);
   await me.run(ASKFIRST, 'unwrap codex');
   expect(me.text('.codex/config.toml')).toBe(before);
 });

@@ -17,6 +17,7 @@ import {
   ErrorAnswer,
   endsSession,
   isErrorAnswer,
+  isSessionUnknown,
   isTimeout,
   NoAnswer,
   wasTurnedAway,
@@ -26,6 +27,7 @@ import { RemoteTransport } from './remote-transport.ts';
 import { report } from './report.ts';
 import { RootsHandover } from './roots.ts';
 import type { Json, UpstreamSettings } from './settings.ts';
+import type { SignIn } from './sign-in/sign-in.ts';
 
 /** What a connection tells its owner. */
 export interface ConnectionEvents {
@@ -60,6 +62,8 @@ const ANY: StandardSchemaV1<unknown, Json> = {
 export class Connection {
   readonly client: Client;
   readonly callers: Callers = new Callers();
+  /** Whether a remote server has said that it no longer knows the session. */
+  expired = false;
   readonly #settings: UpstreamSettings;
   readonly #secrets: Secrets;
   readonly #events: ConnectionEvents;
@@ -67,14 +71,14 @@ export class Connection {
   readonly #roots: RootsHandover;
   #failure: string | undefined;
 
-  constructor(settings: UpstreamSettings, secrets: Secrets, events: ConnectionEvents) {
+  constructor(settings: UpstreamSettings, secrets: Secrets, events: ConnectionEvents, signIn?: SignIn) {
     const { name, address } = settings;
     this.#settings = settings;
     this.#secrets = secrets;
     this.#events = events;
     this.#transport =
       'url' in address
-        ? new RemoteTransport(address)
+        ? new RemoteTransport(address, signIn)
         : new ChildTransport(address, (line) => report(name, secrets.hideIn(line)));
     // The connection outlives any one client, so it declares all that a client might offer.
     const capabilities = { elicitation: { form: {}, url: {} }, sampling: {}, roots: { listChanged: true } };
@@ -232,6 +236,7 @@ export class Connection {
     // A 2026 server has no session to lose, and closing would cut off the other calls.
     if (isRemote && !this.modern && endsSession(error) && (wasTurnedAway(error) || !caller)) {
       this.#failure = describe(error);
+      this.expired ||= isSessionUnknown(error);
       this.#events.lost();
     }
     return new NoAnswer(

@@ -42,9 +42,14 @@ export function wasTurnedAway(error: unknown): boolean {
   return /^(ConnectionRefused|ECONNREFUSED|ENOTFOUND)$/.test(String((error as { code?: unknown })?.code));
 }
 
+/** Whether a remote server answered as it does for a session that has expired. */
+export function isSessionUnknown(error: unknown): boolean {
+  return error instanceof SdkHttpError && (error.status === 400 || error.status === 404);
+}
+
 /** Whether a remote server's session is gone, so that only a new connection can go on. */
 export function endsSession(error: unknown): boolean {
-  if (error instanceof SdkHttpError) return error.status === 400 || error.status === 404;
+  if (error instanceof SdkHttpError) return isSessionUnknown(error);
   return !(error instanceof SdkError || error instanceof ProtocolError);
 }
 

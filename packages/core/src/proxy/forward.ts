@@ -71,14 +71,19 @@ export async function forward(
 ): Promise<ToolResult> {
   const { name, address } = upstream.settings;
   try {
-    const connection = await upstream.connect(caller.user);
-    check?.();
     const schema = listing.inputSchema as Json;
-    const mirrors =
-      'url' in address && connection.modern && JSON.stringify(schema).includes('"x-mcp-header"');
     const params = { name: listing.name, arguments: args, ...(meta && { _meta: meta }) };
-    const sending = { caller, timeoutMs, mirrored: mirrors ? schema : undefined };
-    return resultOf(name, listing, await connection.request('tools/call', params, sending), caller, isWrite);
+    const answer = await upstream.use(caller, !isWrite, (connection) => {
+      check?.();
+      const mirrors =
+        'url' in address && connection.modern && JSON.stringify(schema).includes('"x-mcp-header"');
+      return connection.request('tools/call', params, {
+        caller,
+        timeoutMs,
+        mirrored: mirrors ? schema : undefined,
+      });
+    });
+    return resultOf(name, listing, answer, caller, isWrite);
   } catch (error) {
     throw toToolError(error, isWrite);
   }

@@ -6,7 +6,7 @@ import { isRecord } from '../text/json.ts';
 import { fitsTemplate } from '../uri/template.ts';
 import { toToolError } from './failure.ts';
 import { metaOf } from './forward.ts';
-import { idField, type ListName, wholeList } from './lists.ts';
+import { idField, type ListName } from './lists.ts';
 import { offeredName, qualified } from './names.ts';
 import { report } from './report.ts';
 import type { Json } from './settings.ts';
@@ -46,10 +46,8 @@ export class UpstreamRelay implements Relay {
 
   async list(what: Listed, user: User): Promise<Json[]> {
     if (this.#only) {
-      const upstream = this.#only;
-      const listing = async (): Promise<Json[]> =>
-        wholeList(upstream.existing(user) ?? (await upstream.main.ready()), what, LIST_MS);
-      return listing().catch((error: unknown) => Promise.reject(toToolError(error)));
+      const listing = this.#only.list(user, what, LIST_MS);
+      return listing.catch((error: unknown) => Promise.reject(toToolError(error)));
     }
     const lists = await Promise.all(this.#all.map((upstream) => this.#listOf(upstream, what, user)));
     const field = idField(what);
@@ -116,11 +114,13 @@ export class UpstreamRelay implements Relay {
     if (!route) return undefined;
     const [upstream, own] = route;
     try {
-      const connection = await upstream.connect(user);
-      // Completions are offered for all the servers, so a client cannot know which have none.
-      if (!connection.client.getServerCapabilities()?.completions) return { completion: { values: [] } };
       const params = { ref: { type, [isPrompt ? 'name' : 'uri']: own }, argument, context };
-      return await connection.request('completion/complete', params, { timeoutMs: LIST_MS });
+      return await upstream.use({ user }, true, async (connection) =>
+        // Completions are offered for all the servers, so a client cannot know which have none.
+        connection.client.getServerCapabilities()?.completions
+          ? connection.request('completion/complete', params, { timeoutMs: LIST_MS })
+          : { completion: { values: [] } },
+      );
     } catch (error) {
       throw toToolError(error);
     }
@@ -148,7 +148,7 @@ export class UpstreamRelay implements Relay {
     const { settings } = upstream;
     const connection = upstream.existing(user);
     try {
-      const entries = connection && (await wholeList(connection, what, SHARED_LIST_MS));
+      const entries = connection && (await upstream.list(user, what, SHARED_LIST_MS));
       // A client refuses a whole list for one malformed entry.
       const valid = entries?.filter((entry) => isSpecType[SPEC_TYPES[what]](entry));
       if (valid?.length !== entries?.length)
@@ -183,10 +183,8 @@ export class UpstreamRelay implements Relay {
   async #send(upstream: Upstream, method: string, params: Json, caller: BaseContext): Promise<Json> {
     const meta = metaOf(caller);
     try {
-      return await (await upstream.connect(caller.user)).request(
-        method,
-        { ...params, ...(meta && { _meta: meta }) },
-        { caller },
+      return await upstream.use(caller, true, (connection) =>
+        connection.request(method, { ...params, ...(meta && { _meta: meta }) }, { caller }),
       );
     } catch (error) {
       throw toToolError(error);

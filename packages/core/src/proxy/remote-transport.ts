@@ -1,25 +1,106 @@
-import { type JSONRPCMessage, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import {
+  type FetchLike,
+  isInitializeRequest,
+  type JSONRPCMessage,
+  SdkErrorCode,
+  SdkHttpError,
+  SSEClientTransport,
+  SseError,
+  StreamableHTTPClientTransport,
+} from '@modelcontextprotocol/client';
 import type { Endpoint } from './settings.ts';
+import { SignIn } from './sign-in/sign-in.ts';
 
 /** The code of the error that stands in for a reply that can no longer come. It never leaves the guard. */
 export const STREAM_ENDED = -31_999;
 
+/** How a server on the HTTP+SSE transport of 2024 answers a greeting that is posted to its stream's address. */
+const NOT_STREAMABLE = [400, 404, 405];
+
 type SendOptions = Parameters<StreamableHTTPClientTransport['send']>[1];
 
-/** Speaks Streamable HTTP, with the config's headers alone. */
-export class RemoteTransport extends StreamableHTTPClientTransport {
-  constructor({ url, headers }: Endpoint) {
+/** The sign-in for a server, unless its headers say who calls. */
+export function signInFor({ url, headers, oauth }: Endpoint): SignIn | undefined {
+  const hasOwn = Object.keys(headers).some((name) => name.toLowerCase() === 'authorization');
+  return hasOwn || !URL.canParse(url) ? undefined : new SignIn(new URL(url), oauth);
+}
+
+function fetchWith(signIn: SignIn | undefined, isSse: boolean): FetchLike {
+  return async (url, init) => {
     // Bun would give up after five silent minutes, whatever the server's `timeout` is.
-    const requestInit: BunFetchRequestInit = { headers, timeout: false };
-    super(new URL(url), { requestInit });
+    const patient: BunFetchRequestInit = { ...init, timeout: false };
+    const response = await (signIn ? signIn.fetch(url, patient) : fetch(url, patient));
+    const { status, statusText } = response;
+    if (init?.method !== 'POST' || (isSse ? status < 400 : status !== 403)) return response;
+    // The SDK's own errors for these have no status, which is what tells that the request did not run.
+    const text = await response.text();
+    throw new SdkHttpError(SdkErrorCode.ClientHttpNotImplemented, text || statusText, {
+      status,
+      statusText,
+      text,
+    });
+  };
+}
+
+/** Speaks Streamable HTTP, or HTTP+SSE to a server that knows only that. It sends the endpoint's headers alone. */
+export class RemoteTransport extends StreamableHTTPClientTransport {
+  readonly #endpoint: Endpoint;
+  readonly #signIn: SignIn | undefined;
+  #sse: SSEClientTransport | undefined;
+
+  constructor(endpoint: Endpoint, signIn?: SignIn) {
+    const { url, headers } = endpoint;
+    super(new URL(url), { requestInit: { headers }, fetch: fetchWith(signIn, false) });
+    this.#endpoint = endpoint;
+    this.#signIn = signIn;
+  }
+
+  override async send(message: JSONRPCMessage | JSONRPCMessage[], options?: SendOptions): Promise<void> {
+    if (!this.#sse && isInitializeRequest(message)) {
+      if (this.#endpoint.sse) await this.#openSse();
+      else {
+        try {
+          return await this.#post(message, options);
+        } catch (error) {
+          if (!(error instanceof SdkHttpError && NOT_STREAMABLE.includes(error.status))) throw error;
+          await this.#openSse().catch(() => Promise.reject(error));
+        }
+      }
+    }
+    return this.#sse ? this.#sse.send(message as JSONRPCMessage) : this.#post(message, options);
+  }
+
+  override setProtocolVersion(version: string): void {
+    super.setProtocolVersion(version);
+    this.#sse?.setProtocolVersion(version);
+  }
+
+  override async close(): Promise<void> {
+    await this.#sse?.close();
+    await super.close();
   }
 
   /** The SDK would wait out its timeout for a reply whose stream has ended. A reply that did come wins. */
-  override send(message: JSONRPCMessage | JSONRPCMessage[], options?: SendOptions): Promise<void> {
+  #post(message: JSONRPCMessage | JSONRPCMessage[], options?: SendOptions): Promise<void> {
     if (!('method' in message && 'id' in message) || options?.onRequestStreamEnd)
       return super.send(message, options);
     const error = { code: STREAM_ENDED, message: 'the connection closed' };
     const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
     return super.send(message, { ...options, onRequestStreamEnd });
+  }
+
+  async #openSse(): Promise<void> {
+    const { url, headers } = this.#endpoint;
+    const sse = new SSEClientTransport(new URL(url), {
+      requestInit: { headers },
+      fetch: fetchWith(this.#signIn, true),
+    });
+    this.#sse = sse;
+    sse.onmessage = (message) => this.onmessage?.(message);
+    await sse.start().catch((error: unknown) => sse.close().then(() => Promise.reject(error)));
+    // The stream is the session. Left alone it would reconnect, to a new session that nobody has greeted.
+    sse.onerror = (error) => {
+      if (error instanceof SseError) void this.close();
+    };
   }
 }

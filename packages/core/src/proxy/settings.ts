@@ -9,10 +9,25 @@ export interface Program {
   readonly env: Readonly<Record<string, string>>;
 }
 
+/** How to sign in to a server. With no `clientId`, a client is registered with its issuer. */
+export interface OAuthSettings {
+  readonly clientId?: string | undefined;
+  readonly clientSecret?: string | undefined;
+  /** The loopback address that is registered for the client. */
+  readonly redirectUrl?: string | undefined;
+  /** Separated by spaces, in place of those that the server asks for. */
+  readonly scopes?: string | undefined;
+}
+
 /** A server that is reached over HTTP. */
 export interface Endpoint {
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
+  /** It is known to speak HTTP+SSE, so nothing else is tried. */
+  readonly sse?: boolean | undefined;
+  readonly oauth?: OAuthSettings | undefined;
+  /** The command with which a person signs in to it. Without one, nobody does. */
+  readonly login?: string | undefined;
 }
 
 /** Another server, and how to talk to it. */

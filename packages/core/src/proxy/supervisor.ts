@@ -3,6 +3,8 @@ import { Connection, type ConnectionEvents, type Greeting } from './connection.t
 import { NoAnswer } from './failure.ts';
 import { headline, report } from './report.ts';
 import type { UpstreamSettings } from './settings.ts';
+import { signInAdvice } from './sign-in/link.ts';
+import type { SignIn } from './sign-in/sign-in.ts';
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
@@ -25,6 +27,7 @@ export class Supervisor {
   readonly #settings: UpstreamSettings;
   readonly #secrets: Secrets;
   readonly #events: SupervisorEvents;
+  readonly #signIn: SignIn | undefined;
   #newest: Connection | undefined;
   #attempt: PromiseWithResolvers<void> = Promise.withResolvers();
   #failure = 'it has not finished starting.';
@@ -33,10 +36,11 @@ export class Supervisor {
   #timer: Timer | undefined;
   #closed = false;
 
-  constructor(settings: UpstreamSettings, secrets: Secrets, events: SupervisorEvents) {
+  constructor(settings: UpstreamSettings, secrets: Secrets, events: SupervisorEvents, signIn?: SignIn) {
     this.#settings = settings;
     this.#secrets = secrets;
     this.#events = events;
+    this.#signIn = signIn;
     queueMicrotask(() => void this.#start());
   }
 
@@ -66,6 +70,11 @@ export class Supervisor {
     return this.current;
   }
 
+  /** Ends the pause before the next attempt, if it is in one. */
+  hurry(): void {
+    if (this.#timer) void this.#start();
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     this.current = undefined;
@@ -75,6 +84,9 @@ export class Supervisor {
   }
 
   async #start(greeting: Greeting = 'probe'): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#dueAt = 0;
     if (this.#closed) return;
     const { obstacle, address } = this.#settings;
     if (obstacle) return this.#retry(obstacle);
@@ -83,14 +95,15 @@ export class Supervisor {
     const lost = (): void => {
       if (this.current !== connection) return;
       if (performance.now() - began > STEADY_MS) this.#failures = 0;
-      this.#retry(connection.explain());
+      if (connection.expired) this.#renew();
+      else this.#retry(connection.explain());
       void connection.close();
     };
-    const connection = new Connection(this.#settings, this.#secrets, { ...this.#events, lost });
+    const connection = new Connection(this.#settings, this.#secrets, { ...this.#events, lost }, this.#signIn);
     this.#newest = connection;
     let greeted = false;
     try {
-      await connection.open(greeting);
+      await connection.open('url' in address && address.sse ? 'legacy' : greeting);
       greeted = true;
       await this.#events.opened(connection);
       if (!connection.client.transport) throw new Error('the connection closed');
@@ -98,7 +111,7 @@ export class Supervisor {
       this.#attempt.resolve();
     } catch (error) {
       const { exited } = connection;
-      const failure = connection.explain(error);
+      const failure = signInAdvice(this.#settings, this.#signIn) ?? connection.explain(error);
       await connection.close();
       if (this.#closed) return;
       // Some 2025 servers exit when they are probed, and a slow 2026 server misses a brief probe.
@@ -106,6 +119,13 @@ export class Supervisor {
         return this.#start(exited ? 'legacy' : 'patient');
       this.#retry(failure);
     }
+  }
+
+  /** A session that has expired is no failure, so the next one starts at once. */
+  #renew(): void {
+    this.current = undefined;
+    this.#attempt = Promise.withResolvers();
+    void this.#start();
   }
 
   #retry(failure: string): void {

@@ -1,12 +1,16 @@
 import type { User } from '../define/context.ts';
 import type { Host } from '../define/host.ts';
 import { messageOf, ToolError } from '../errors.ts';
+import type { Waiter } from './callers.ts';
 import type { Connection } from './connection.ts';
 import { NoAnswer, toToolError } from './failure.ts';
-import { wholeList } from './lists.ts';
+import { type ListName, wholeList } from './lists.ts';
 import { qualified } from './names.ts';
+import { signInFor } from './remote-transport.ts';
 import { report } from './report.ts';
 import type { Json, UpstreamSettings } from './settings.ts';
+import { signInAdvice, signInByLink } from './sign-in/link.ts';
+import type { SignIn } from './sign-in/sign-in.ts';
 import { followLists, subscribe } from './subscriptions.ts';
 import { Supervisor } from './supervisor.ts';
 
@@ -34,6 +38,7 @@ export class Upstream {
   instructions: string | undefined;
   readonly #host: Host;
   readonly #takeTools: TakeTools;
+  readonly #signIn: SignIn | undefined;
   readonly #users = new Map<string, { readonly supervisor: Supervisor; usedAt: number }>();
   readonly #watched = new Map<string, Map<Connection, () => void>>();
   readonly #upkeep: Timer;
@@ -44,6 +49,9 @@ export class Upstream {
     this.settings = settings;
     this.#host = host;
     this.#takeTools = takeTools;
+    const { address } = settings;
+    this.#signIn = 'url' in address && address.login ? signInFor(address) : undefined;
+    if (this.#signIn) this.#signIn.onToken = (token) => host.maskSecret(token);
     this.main = this.#supervise();
     this.#upkeep = setInterval(() => this.#tidy(), RELIST_MS).unref();
     host.onClose(() => this.#close());
@@ -57,18 +65,63 @@ export class Upstream {
     return connection;
   }
 
+  /**
+   * Does `work` on the caller's connection, and once more if it was turned away for a sign-in that has now been made.
+   * What `isRead` is also repeated on a new session if its own has expired.
+   */
+  async use<Result>(
+    caller: Waiter | Pick<Waiter, 'user'>,
+    isRead: boolean,
+    work: (connection: Connection) => Promise<Result>,
+  ): Promise<Result> {
+    let connection: Connection | undefined;
+    try {
+      connection = await this.connect(caller.user);
+      return await work(connection);
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error;
+      const isExpired = isRead && connection?.expired;
+      if (!isExpired && (error.mayHaveRun || !(await this.#signedIn(caller)))) throw error;
+      this.#supervisorFor(caller.user).hurry();
+      return work(await this.connect(caller.user));
+    }
+  }
+
+  /** Whether the server has asked for a sign-in, and now has one. It throws if one is still needed. */
+  async #signedIn(caller: Waiter | Pick<Waiter, 'user'>): Promise<boolean> {
+    const { name } = this.settings;
+    const advice = signInAdvice(this.settings, this.#signIn);
+    if (!this.#signIn || !advice) return false;
+    if (this.#signIn.isRenewed) return true;
+    // The browser returns to loopback, and the sign-in is that of this account, so only its own client gets a link.
+    const isOwn = this.#host.transport !== 'http' && 'signal' in caller;
+    if (isOwn && (await signInByLink(name, this.#signIn, caller))) return true;
+    throw new NoAnswer(`${name} needs a sign-in: ${advice}`, false);
+  }
+
   /** The user's own connection if they have one, or else the main one. It starts nothing. */
   existing(user: User): Connection | undefined {
     return this.#users.get(user.name)?.supervisor.current ?? this.main.current;
   }
 
+  /** One of the server's lists, from a connection that there is already, or that replaces it when it has expired. */
+  async list(user: User, what: ListName, timeoutMs: number): Promise<Json[]> {
+    const connection = this.existing(user) ?? (await this.main.ready());
+    return wholeList(connection, what, timeoutMs).catch((error: unknown) =>
+      connection.expired
+        ? this.use({ user }, true, (next) => wholeList(next, what, timeoutMs))
+        : Promise.reject(error),
+    );
+  }
+
   /** Makes sure that the server is there for a user, and has its tools taken in anew. It sends no call. */
-  async refresh(user: User): Promise<void> {
-    const relist = async (): Promise<void> => this.#relist(await this.connect(user));
+  async refresh(caller: Waiter): Promise<void> {
+    const relist = (): Promise<void> => this.use(caller, true, (connection) => this.#relist(connection));
     try {
-      // Listing is harmless to repeat, and the first try finds out that a session has expired.
+      // Listing is harmless to repeat, and the first try finds out that the server has gone.
+      const wasUp = this.existing(caller.user);
       await relist().catch((error: unknown) =>
-        error instanceof NoAnswer && !this.existing(user) ? relist() : Promise.reject(error),
+        error instanceof NoAnswer && wasUp && !this.existing(caller.user) ? relist() : Promise.reject(error),
       );
     } catch (error) {
       throw error instanceof ToolError ? error : toToolError(new NoAnswer(messageOf(error), false), true);
@@ -121,27 +174,32 @@ export class Upstream {
       if (supervisor.current) this.#relistSoon(supervisor.current);
       else missed = true;
     };
-    const supervisor: Supervisor = new Supervisor(this.settings, this.#host.secrets, {
-      listChanged: (list) => (list === 'tools' ? toolsChanged() : this.#host.listChanged(list)),
-      resourceChanged: (uri) => {
-        for (const spelling of [uri, qualified(this.settings.name, uri)])
-          this.#host.resourceChanged(spelling);
+    const supervisor: Supervisor = new Supervisor(
+      this.settings,
+      this.#host.secrets,
+      {
+        listChanged: (list) => (list === 'tools' ? toolsChanged() : this.#host.listChanged(list)),
+        resourceChanged: (uri) => {
+          for (const spelling of [uri, qualified(this.settings.name, uri)])
+            this.#host.resourceChanged(spelling);
+        },
+        opened: async (connection) => {
+          for (const stops of this.#watched.values()) if (newest) stops.delete(newest);
+          newest = connection;
+          followLists(connection, toolsChanged);
+          missed = false;
+          await this.#relist(connection, LIST_MS);
+          if (missed) await this.#relist(connection, LIST_MS);
+          for (const [uri, stops] of this.#watched) this.#subscribe(connection, uri, stops);
+          if (supervisor !== this.main) return;
+          this.instructions = this.#host.secrets.hideIn(connection.client.getInstructions());
+          for (const list of ['resources', 'prompts'] as const)
+            if (connection.client.getServerCapabilities()?.[list])
+              setImmediate(() => this.#host.listChanged(list));
+        },
       },
-      opened: async (connection) => {
-        for (const stops of this.#watched.values()) if (newest) stops.delete(newest);
-        newest = connection;
-        followLists(connection, toolsChanged);
-        missed = false;
-        await this.#relist(connection, LIST_MS);
-        if (missed) await this.#relist(connection, LIST_MS);
-        for (const [uri, stops] of this.#watched) this.#subscribe(connection, uri, stops);
-        if (supervisor !== this.main) return;
-        this.instructions = this.#host.secrets.hideIn(connection.client.getInstructions());
-        for (const list of ['resources', 'prompts'] as const)
-          if (connection.client.getServerCapabilities()?.[list])
-            setImmediate(() => this.#host.listChanged(list));
-      },
-    });
+      this.#signIn,
+    );
     return supervisor;
   }
 

@@ -13,7 +13,8 @@ import { CORE_MIGRATIONS } from './schema.ts';
 
 /** The folder under which every server keeps its state. The XDG rules ignore a relative one. */
 export function defaultStateHome(): string {
-  const configured = process.env.XDG_STATE_HOME;
+  // `wrap` sets the first, so that the server behind the guard keeps the second as its client gave it.
+  const configured = process.env.ASKFIRST_STATE_HOME || process.env.XDG_STATE_HOME;
   return configured && isAbsolute(configured) ? configured : expandHome('~/.local/state');
 }
 

@@ -14,7 +14,7 @@ export interface ConfigFile {
 }
 
 /** A program is given `1.10` and `007` as they were typed. */
-const TEXT_FIELDS: readonly unknown[] = ['command', 'env', 'headers'];
+const TEXT_FIELDS: readonly unknown[] = ['command', 'env', 'headers', 'oauth'];
 
 /** Parses a config. The error lists every fault with its line and its fix. */
 export function parseConfig(text: string, file: string): ConfigFile {

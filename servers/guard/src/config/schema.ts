@@ -1,5 +1,5 @@
 import { parseDuration } from '@askfirst/core';
-import { messageOf } from '@askfirst/core/proxy';
+import { isReturnAddress, messageOf } from '@askfirst/core/proxy';
 import * as z from 'zod';
 import { faultIn } from '../rules/expression.ts';
 import { serverName, variableName } from './names.ts';
@@ -8,7 +8,7 @@ import { serverName, variableName } from './names.ts';
 export const ACTIONS = ['allow', 'confirm', 'approval', 'deny'] as const;
 export type Action = (typeof ACTIONS)[number];
 
-/** `${NAME}`, which stands for a secret in `url`, `headers` and `env`. */
+/** `${NAME}`, which stands for a secret in `url`, `headers`, `oauth` and `env`. */
 export const SECRET_REFERENCE = /\$\{([^}]*)\}/g;
 
 /** A string that `fault` finds nothing wrong with. */
@@ -87,6 +87,17 @@ const ruleSchema = z
     }
   });
 
+const oauthSchema = z.strictObject({
+  client_id: word.optional().describe('A client that the issuer knows. With none, one is registered'),
+  client_secret: word.optional().describe("That client's secret, if it has one"),
+  redirect_url: checked((text) =>
+    isReturnAddress(text) ? undefined : 'Give a loopback address, such as http://localhost:8976/callback.',
+  )
+    .optional()
+    .describe('The loopback address that is registered for that client'),
+  scopes: z.array(word).optional().describe('The scopes to ask for, in place of those that the server names'),
+});
+
 export const serverSchema = z
   .strictObject({
     command: z.array(word).min(1, 'Name the program.').optional().describe('The program and its arguments'),
@@ -94,7 +105,12 @@ export const serverSchema = z
       /^https?:\/\/[^\s/]/.test(text) ? undefined : 'Give an address that starts with https:// or http://.',
     )
       .optional()
-      .describe('A Streamable HTTP endpoint'),
+      .describe('The address of a remote server'),
+    transport: z
+      .enum(['http', 'sse'])
+      .optional()
+      .describe('sse speaks the older HTTP+SSE at once, without trying Streamable HTTP first'),
+    oauth: oauthSchema.optional().describe('How `askfirst-guard login` signs in to the url'),
     headers: z
       .record(z.string().regex(/^[\w-]+$/, 'Give the name of a header.'), word)
       .optional()
@@ -116,7 +132,13 @@ export const serverSchema = z
     if (!server.command === !server.url) fault('Give either `command` or `url`.');
     else if (server.url && server.env) fault('A remote server has no environment. Use `headers`.', 'env');
     else if (server.command && server.headers) fault('A command takes no headers. Use `env`.', 'headers');
+    for (const field of ['transport', 'oauth'] as const)
+      if (server.command && server[field]) fault('This is for a server with a `url`.', field);
     const texts = [
+      ...(['client_id', 'client_secret'] as const).map((key) => ({
+        text: server.oauth?.[key] ?? '',
+        path: ['oauth', key],
+      })),
       { text: server.url ?? '', path: ['url'] },
       ...(['headers', 'env'] as const).flatMap((field) =>
         Object.entries(server[field] ?? {}).map(([key, text]) => ({ text, path: [field, key] })),

@@ -3,16 +3,20 @@ import { basename, dirname, resolve } from 'node:path';
 import { childEnvironment, expandHome, parseDuration, ToolError } from '@askfirst/core';
 import { digest, type UpstreamSettings } from '@askfirst/core/proxy';
 import { name as guardName, version } from '../../package.json';
+import { destinationsIn, inheritedEnvironment } from './inherited.ts';
 import { type Path, readConfig } from './read.ts';
+import { type RemoteOptions, remoteServer } from './remote.ts';
 import { SECRET_REFERENCE, type ServerConfig, serverSchema } from './schema.ts';
 import { credentialsIn } from './secrets.ts';
 
 /** The options that say which servers to guard. */
-export interface Selection {
+export interface Selection extends RemoteOptions {
   readonly config?: string | undefined;
   readonly command?: readonly string[] | undefined;
   readonly passEnv?: readonly string[] | undefined;
   readonly name?: string | undefined;
+  /** Whether the guard keeps its state in PostgreSQL. */
+  readonly sharedStore?: boolean | undefined;
 }
 
 /** A server to guard: how it is reached, and the rules for it. */
@@ -62,13 +66,15 @@ function sourceOf(
   cwd: string,
   lineOf: Source['lineOf'],
   passed: readonly string[] = [],
+  inherited: Readonly<Record<string, string>> = {},
+  login = `${guardName} login ${name}`,
 ): Source {
   const fill = (text: string): string =>
     text.replace(SECRET_REFERENCE, (_all, key: string) => process.env[key] ?? '');
   const filled = (texts: Record<string, string> = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, fill(text)]));
   const variables = [...server.secrets, ...passed];
-  const command = server.command?.map((word) => (word.startsWith('~/') ? expandHome(word) : word));
+  const { command, oauth } = server;
   const given = [
     ...Object.entries({ ...server.env, ...server.headers }),
     ...passed.map((key) => [key, process.env[key] ?? ''] as const),
@@ -79,10 +85,10 @@ function sourceOf(
   ].flatMap(([key, text]) => credentialsIn(key, fill(text)));
   const declared = server.secrets.flatMap((key) => process.env[key] || []);
   const place = command?.map((word) => anchored(word, cwd)) ?? server.url;
-  const settings = given.map(([key, text]) => [
-    key,
-    guessed.reduce((rest, secret) => rest.replace(secret, ''), text),
-  ]);
+  const settings = [
+    ...given.map(([key, text]) => [key, guessed.reduce((rest, secret) => rest.replace(secret, ''), text)]),
+    ...destinationsIn(inherited).filter(([key]) => !passed.includes(key)),
+  ];
   // A secret that is a URL also says where calls go.
   const hosts = server.secrets.map((key) => {
     const url = URL.parse(process.env[key] ?? '');
@@ -92,8 +98,19 @@ function sourceOf(
   return {
     name,
     address: command
-      ? { command, cwd, env: { ...childEnvironment(variables), ...filled(server.env) } }
-      : { url: fill(server.url ?? ''), headers: filled(server.headers) },
+      ? { command, cwd, env: { ...inherited, ...childEnvironment(variables), ...filled(server.env) } }
+      : {
+          url: fill(server.url ?? ''),
+          headers: filled(server.headers),
+          sse: server.transport === 'sse',
+          login,
+          oauth: {
+            clientId: oauth?.client_id && fill(oauth.client_id),
+            clientSecret: oauth?.client_secret && fill(oauth.client_secret),
+            redirectUrl: oauth?.redirect_url,
+            scopes: oauth?.scopes?.join(' '),
+          },
+        },
     client: { name: guardName, version },
     place: digest(place).slice(0, 12),
     key: digest([name, place]),
@@ -115,23 +132,44 @@ function misuse(message: string): ToolError {
 }
 
 /** The servers that the options name. A config is never picked up unasked, since it names programs to run. */
-export function sourcesOf({ config, command, passEnv = [], name }: Selection): Source[] {
+export function sourcesOf(selection: Selection): Source[] {
+  const { config, command, url, passEnv = [], name } = selection;
+  if (config && (command?.length || url)) throw misuse('Give --config, or one server, not both.');
+  if (command?.length && url) throw misuse('Give --url, or a command after "--", not both.');
+  const noLine = (): undefined => undefined;
   if (command?.length) {
-    if (config) throw misuse('Give --config, or a command after "--", not both.');
+    const inherited = inheritedEnvironment(selection.sharedStore);
     const server = serverSchema.parse({ command });
-    return [sourceOf(name ?? nameFor(command), server, process.cwd(), () => undefined, passEnv)];
+    return [sourceOf(name ?? nameFor(command), server, process.cwd(), noLine, passEnv, inherited)];
+  }
+  if (url) {
+    const server = remoteServer(selection);
+    const login = `${guardName} login ${name ?? url.replace(/\/\/[^/]*@/, '//')}`;
+    return [
+      sourceOf(
+        name ?? nameFor([new URL(url).hostname.replace(/^(www|mcp|api)\./, '').replaceAll('.', '-')]),
+        server,
+        process.cwd(),
+        noLine,
+        [],
+        {},
+        login,
+      ),
+    ];
   }
   if (!config)
     throw misuse(
-      'Name the servers to guard: `askfirst-guard -- COMMAND…`, or `askfirst-guard --config guard.yaml`.',
+      'Name the servers to guard: `askfirst-guard -- COMMAND…`, `askfirst-guard --url URL`, or `askfirst-guard --config guard.yaml`.',
     );
   if (name || passEnv.length > 0)
     throw misuse('--name and --pass-env are for a command after "--". In a config, use `secrets`.');
   const file = expandHome(config);
   const read = readConfig(file);
-  return Object.entries(read.config.servers).map(([key, server]) =>
-    sourceOf(key, { trust_hints: read.config.trust_hints, ...server }, dirname(resolve(file)), (path) =>
-      read.lineOf(['servers', key, ...path]),
-    ),
-  );
+  return Object.entries(read.config.servers).map(([key, server]) => {
+    const command = server.command?.map((word) => (word.startsWith('~/') ? expandHome(word) : word));
+    const lineOf = (path: Path): number => read.lineOf(['servers', key, ...path]);
+    const login = `${guardName} login ${key} --config ${resolve(file)}`;
+    const whole = { trust_hints: read.config.trust_hints, ...server, command };
+    return sourceOf(key, whole, dirname(resolve(file)), lineOf, [], {}, login);
+  });
 }

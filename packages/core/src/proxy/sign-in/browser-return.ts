@@ -1,5 +1,4 @@
-import { ToolError } from '@askfirst/core';
-import { messageOf } from '@askfirst/core/runtime';
+import { messageOf, ToolError } from '../../errors.ts';
 
 const WAIT_MINUTES = 10;
 
@@ -25,7 +24,7 @@ export function listenForReturn(address: URL | undefined): BrowserReturn {
         if (query.get('state') !== state)
           return new Response('This is not the sign-in that askfirst is waiting for.', { status: 400 });
         resolve(query);
-        return new Response('Go back to your terminal. You can close this page.', {
+        return new Response('You can close this page, and go back to where you were.', {
           headers: { connection: 'close' },
         });
       },

@@ -54,6 +54,16 @@ export function tolerating<T>(codes: readonly string[], work: () => T): T | unde
   }
 }
 
+/** What `look` finds, or `undefined` if the system refuses it. */
+export function ifReadable<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    explain(error);
+    return undefined;
+  }
+}
+
 /** The message of anything thrown, to follow "because". */
 export function causeOf(error: unknown): string {
   return (error instanceof Error ? error.message : String(error)).replace(/\.$/, '');

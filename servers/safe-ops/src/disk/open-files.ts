@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { childEnvironment } from '@askfirst/core';
-import { explain } from './errors.ts';
+import { ifReadable } from './errors.ts';
 import { decodeName, native } from './names.ts';
 import { Pace } from './pace.ts';
 import type { EntryStats } from './syscalls.ts';
@@ -20,26 +20,17 @@ type Wanted = (path: string) => boolean;
 type Held = readonly [path: string, process: string];
 
 /** Processes come and go, and another user's may not be looked into. */
-function ifAllowed<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch (error) {
-    explain(error);
-    return undefined;
-  }
-}
-
 async function askProc(isWanted: Wanted): Promise<Held[]> {
   const pace = new Pace();
   const held: Held[] = [];
-  for (const pid of ifAllowed(() => readdirSync('/proc'))?.filter((name) => /^\d+$/.test(name)) ?? []) {
-    const descriptors = ifAllowed(() => readdirSync(`/proc/${pid}/fd`))?.map((number) => `fd/${number}`);
+  for (const pid of ifReadable(() => readdirSync('/proc'))?.filter((name) => /^\d+$/.test(name)) ?? []) {
+    const descriptors = ifReadable(() => readdirSync(`/proc/${pid}/fd`))?.map((number) => `fd/${number}`);
     let name: string | undefined;
     for (const link of descriptors ? ['exe', ...descriptors] : []) {
       if (pace.overdue()) await pace.pause();
-      const path = ifAllowed(() => decodeName(readlinkSync(`/proc/${pid}/${link}`, 'buffer')));
+      const path = ifReadable(() => decodeName(readlinkSync(`/proc/${pid}/${link}`, 'buffer')));
       if (!path || !isWanted(path)) continue;
-      name ??= ifAllowed(() => readFileSync(`/proc/${pid}/comm`, 'utf8').trim()) ?? 'a process';
+      name ??= ifReadable(() => readFileSync(`/proc/${pid}/comm`, 'utf8').trim()) ?? 'a process';
       held.push([path, `${name}, pid ${pid}`]);
     }
   }
@@ -72,7 +63,7 @@ export async function askLsof(isWanted: Wanted): Promise<Held[]> {
 export async function openFiles(isWanted: Wanted): Promise<Map<number, OpenFile>> {
   const found = new Map<number, OpenFile>();
   for (const [path, holder] of await (process.platform === 'linux' ? askProc(isWanted) : askLsof(isWanted))) {
-    const stats = ifAllowed(() => lstatSync(native(path), { throwIfNoEntry: false }));
+    const stats = ifReadable(() => lstatSync(native(path), { throwIfNoEntry: false }));
     if (stats?.isFile() && !found.has(stats.ino)) found.set(stats.ino, { path, stats, process: holder });
   }
   return found;

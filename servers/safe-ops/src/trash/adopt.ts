@@ -1,7 +1,7 @@
 import { accessSync, constants, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { expandHome } from '@askfirst/core';
 import { Protection, STATE_TRASH_NAME } from '../bounds/protection.ts';
-import { explain } from '../disk/errors.ts';
+import { ifReadable } from '../disk/errors.ts';
 import { mountPoints } from '../disk/mounts.ts';
 import { decodeName, isWithin, native, pathsUpFrom, shown, under } from '../disk/names.ts';
 import type { Pace } from '../disk/pace.ts';
@@ -20,20 +20,10 @@ const IDS_PER_QUERY = 500;
 const READ_ONLY_LEVELS = 3;
 const SAMPLE_KEPT = 5;
 
-/** What `look` finds. What cannot be read holds no trash that this user could use. */
-function readable<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch (error) {
-    explain(error);
-    return undefined;
-  }
-}
-
 /** A folder and, if this user cannot write there, the highest folders below it where they can. */
 function downToWritable(folder: string, levels: number): string[] {
-  if (levels === 0 || readable(() => accessSync(native(folder), constants.W_OK) ?? true)) return [folder];
-  const entries = readable(() => readdirSync(native(folder), { withFileTypes: true })) ?? [];
+  if (levels === 0 || ifReadable(() => accessSync(native(folder), constants.W_OK) ?? true)) return [folder];
+  const entries = ifReadable(() => readdirSync(native(folder), { withFileTypes: true })) ?? [];
   const children = entries.filter((entry) => entry.isDirectory()).map(({ name }) => under(folder, name));
   return [folder, ...children.flatMap((child) => downToWritable(child, levels - 1))];
 }
@@ -41,8 +31,8 @@ function downToWritable(folder: string, levels: number): string[] {
 /** This user's trashes: in the state folder, linked from there, or where one would be made for the roots. */
 function findTrashes(stateDir: string, roots: readonly string[]): string[] {
   const links = under(stateDir, TRASH_LINKS);
-  const linked = (readable(() => readdirSync(links)) ?? []).flatMap(
-    (name) => readable(() => decodeName(readlinkSync(under(links, name), 'buffer'))) ?? [],
+  const linked = (ifReadable(() => readdirSync(links)) ?? []).flatMap(
+    (name) => ifReadable(() => decodeName(readlinkSync(under(links, name), 'buffer'))) ?? [],
   );
   const mounts = [...mountPoints()].filter((point) => roots.some((root) => isWithin(point, root)));
   const folders = [
@@ -55,7 +45,7 @@ function findTrashes(stateDir: string, roots: readonly string[]): string[] {
     ...folders.flatMap((folder) => trashNames().map((name) => under(folder, name))),
   ]);
   return [...candidates].filter((path) => {
-    const stats = readable(() => lstatSync(native(path), { throwIfNoEntry: false }));
+    const stats = ifReadable(() => lstatSync(native(path), { throwIfNoEntry: false }));
     return stats && isPrivateFolder(stats);
   });
 }
@@ -79,7 +69,7 @@ export class Adopter {
     const [earliest] = this.#recorded;
     if (earliest && (await this.#operations.unknown([earliest])).length > 0) this.#recorded.clear();
     for (const trash of findTrashes(this.#stateDir, this.#roots)) {
-      const names = readable(() => readdirSync(native(trash))) ?? [];
+      const names = ifReadable(() => readdirSync(native(trash))) ?? [];
       const ids = names.filter((name) => !this.#recorded.has(name) && ID.test(name));
       for (let start = 0; start < ids.length; start += IDS_PER_QUERY) {
         if (pace.overdue()) await pace.pause();

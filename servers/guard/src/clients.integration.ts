@@ -7,7 +7,8 @@ import { MODERN, site } from './fixtures/site.ts';
 const ASKFIRST = [process.execPath, join(import.meta.dir, '../../../packages/cli/src/bin.ts')];
 
 function program(variable) {
-  if (!process.env[variable]) throw new Error(`${variable} is not set. Run \`. .ci/needs/clients.sh\` first.`);
+  if (!process.env[variable])
+    throw new Error(`${variable} is not set. Run \`. .ci/needs/clients.sh\` first.`);
   return [process.env[variable]];
 }
 
@@ -20,7 +21,12 @@ function home(here) {
   }
   write('work/repo/src/a.txt', '');
   Bun.spawnSync(['git', 'init', '-q', at('work/repo')], { env: here.env });
-  const env = { ...here.env, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', KUBECONFIG: '/staging', TOKEN: 'a'.repeat(40) };
+  const env = {
+    ...here.env,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    KUBECONFIG: '/staging',
+    TOKEN: 'a'.repeat(40),
+  };
   async function run(command, ...args) {
     const child = Bun.spawn([...command, ...args], { cwd: at('work/repo/src'), env, stderr: 'pipe' });
     const [out, err, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
@@ -43,12 +49,28 @@ test('Claude Code loads the same servers after wrap, each behind the guard', asy
   const me = home(here);
   const claude = (...args) => me.run(program('CLAUDE_CODE'), ...args);
   const [twin, denied] = ['twin', 'denied'].map((name) => here.scripted(name).command);
-  const recording = ['/bin/sh', '-c', `env > ${me.at('seen')}; exec "$@"`, '-', ...here.scripted('a').command];
+  const recording = [
+    '/bin/sh',
+    '-c',
+    `env > ${me.at('seen')}; exec "$@"`,
+    '-',
+    ...here.scripted('a').command,
+  ];
   const web = { type: 'http', url: await remote(here, me), headers: { Authorization: `Bearer \${TOKEN}` } };
-  me.write('shop/.claude-plugin/marketplace.json', { name: 'shop', owner: { name: 'a' }, plugins: [{ name: 'p', source: './p' }] });
-  me.write('shop/p/.claude-plugin/plugin.json', { name: 'p', mcpServers: { same: entry(twin), web: { ...web, url: `${web.url}/` } } });
+  me.write('shop/.claude-plugin/marketplace.json', {
+    name: 'shop',
+    owner: { name: 'a' },
+    plugins: [{ name: 'p', source: './p' }],
+  });
+  me.write('shop/p/.claude-plugin/plugin.json', {
+    name: 'p',
+    mcpServers: { same: entry(twin), web: { ...web, url: `${web.url}/` } },
+  });
   me.write('.claude.json', { projects: { [me.at('work/repo')]: { hasTrustDialogAccepted: true } } });
-  me.write('.claude/settings.json', { enableAllProjectMcpServers: true, deniedMcpServers: [{ serverCommand: denied }] });
+  me.write('.claude/settings.json', {
+    enableAllProjectMcpServers: true,
+    deniedMcpServers: [{ serverCommand: denied }],
+  });
   me.write('work/.mcp.json', { mcpServers: { above: entry(recording), web } });
   me.write('work/repo/.mcp.json', { mcpServers: { twin: entry(twin), denied: entry(denied) } });
   await claude('plugin', 'marketplace', 'add', me.at('shop'));
@@ -60,7 +82,9 @@ test('Claude Code loads the same servers after wrap, each behind the guard', asy
   const all = (how) => ['above', 'twin', 'web'].map((name) => `${name} ${how} ✔ Connected`);
   expect(await loaded()).toEqual(all('bare'));
 
-  expect(await me.run(ASKFIRST, 'wrap', 'claude-code')).toContain('No server that was found is left unguarded');
+  expect(await me.run(ASKFIRST, 'wrap', 'claude-code')).toContain(
+    'No server that was found is left unguarded',
+  );
   me.write('seen', '');
   expect(await loaded()).toEqual(all('guarded'));
   expect(readFileSync(me.at('seen'), 'utf8')).toMatch(/^KUBECONFIG=\/staging$/m);
@@ -75,7 +99,7 @@ test('Codex merges its wrapped entries into the servers that it had', async () =
   await using here = site();
   const me = home(here);
   const [command, script] = here.scripted('user').command;
-  const { folder } = here.scripted('project', { tools: [] });
+  const { folder } = here.scripted('project');
   const url = await remote(here, me);
   me.write(
     '.codex/config.toml',
@@ -95,8 +119,18 @@ test('Codex merges its wrapped entries into the servers that it had', async () =
   const [a, web] = await loaded();
   expect(a.args.slice(a.args.indexOf('--'))).toEqual(['--', command, script, folder]);
   expect(a.env).toEqual({ ONE: '1', TWO: '2' });
-  expect(web).toMatchObject({ env_vars: ['TOKEN'], env: { ASKFIRST_GUARD_URL: url, ASKFIRST_GUARD_HEADER_X_TEAM: 'X-Team: b' } });
+  expect(web).toMatchObject({
+    env_vars: ['TOKEN'],
+    env: { ASKFIRST_GUARD_URL: url, ASKFIRST_GUARD_HEADER_X_TEAM: 'X-Team: b' },
+  });
+  expect(await me.run(ASKFIRST, 'doctor', 'codex', 'a', '--scope', 'project')).toContain(': works');
   expect((await me.run(ASKFIRST, 'doctor', 'codex', 'web')).match(/offers 5 tools/g)).toHaveLength(2);
+
+  // An override that `wrap` has not seen stops the server, and does not start it bare.
+  me.write('work/repo/src/.codex/config.toml', `[mcp_servers.a]\nargs = ["${script}", "${folder}"]\n`);
+  const [late] = await loaded();
+  await expect(me.run([late.command], ...late.args)).rejects.toThrow('Unknown command');
+  me.write('work/repo/src/.codex/config.toml', '');
 
   await me.run(ASKFIRST, 'unwrap', 'codex');
   expect(await loaded()).toEqual(before);

@@ -135,6 +135,20 @@ test('a client that the issuer knows signs in with its secret, and refreshes', a
   expect(await who(client)).toBe('ada in eu');
 });
 
+test('a server that wants another scope gets it with the next sign-in, by the client that was named before', async () => {
+  await using here = site();
+  const first = ['login', url, '--client-id', 'known', '--redirect-url', redirect, '--scopes', 'mcp:read'];
+  await signingIn(here, MAIN, first, 'ada', { ASKFIRST_GUARD_CLIENT_SECRET: 'the-known-secret' });
+  let link = '';
+  const visit = (question) => {
+    link = question.url;
+    return signInAt(link, 'ada').then(() => accept());
+  };
+  await using client = await guard(here, ['--url', url], { answers: [yes, visit, accept({ name: 'Ada' })] });
+  expect((await client.call('greet')).text).toBe('Hello, Ada!');
+  expect(new URL(link).searchParams.get('client_id')).toBe('known');
+});
+
 test('wrap leaves a server that nobody has signed in to, and wraps one that somebody has', async () => {
   await using here = site();
   const file = join(here.path, '.mcp.json');
@@ -226,11 +240,12 @@ test('reads whose session has expired are sent again, a write is not, and header
       const results = await Promise.all([1, 2, 3].map((n) => client.call('look', { n })));
       expect(results.map(({ text }) => text)).toEqual(['{"n":1}', '{"n":2}', '{"n":3}']);
     }
+    expect((await client.call('look', { who: 'ada' })).text).toBe('{"who":"ada"}');
     expired.add(latest);
     expect(await client.request('prompts/list')).toHaveProperty('prompts');
   }
   await using allowing = await guard(here, ['--config', here.config], { env });
   expired.add(latest);
   expect((await allowing.call('change')).text).toStartWith('Nothing ran.');
-  expect(calls()).toHaveLength(15);
+  expect(calls()).toHaveLength(16);
 });

@@ -1,4 +1,4 @@
-import { defineServer, flagOnly, type Host, secret, ToolError, trailing } from '@askfirst/core';
+import { defineServer, flagOnly, type Host, ToolError, trailing } from '@askfirst/core';
 import * as z from 'zod';
 import { description, version } from '../package.json';
 import { serverName, variableName } from './config/names.ts';
@@ -38,9 +38,6 @@ export default defineServer({
   description,
   options: {
     ...SELECTION,
-    clientSecret: secret(z.string().min(1).optional()).describe(
-      'The secret of the --client-id, if it has one',
-    ),
     reason: flagOnly(z.string().trim().min(1).max(2000).optional()).describe(
       'With --unattended: why, for the audit trail',
     ),
@@ -48,7 +45,9 @@ export default defineServer({
   },
   migrations: MIGRATIONS,
   async variables(options) {
-    return (await import('./config/sources.ts')).sourcesOf(options).flatMap(({ variables }) => variables);
+    const sources = (await import('./config/sources.ts')).sourcesOf(options);
+    const headers = options.url ? (await import('./config/remote.ts')).headerVariables() : [];
+    return [...sources.flatMap(({ variables }) => variables), ...headers];
   },
   commands: {
     init: {

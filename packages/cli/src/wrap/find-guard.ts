@@ -3,7 +3,10 @@ import { dirname, join } from 'node:path';
 import { ToolError } from '@askfirst/core';
 import type { McpClient } from '../install/clients.ts';
 import { bunFor } from '../install/entry.ts';
-import { BUN_FLAGS, isTemporaryCopy } from '../launcher.ts';
+import { codexHome } from '../install/places.ts';
+import { rewrite } from '../install/rewrite.ts';
+import { BUN_FLAGS, isTemporaryCopy, shellLine } from '../launcher.ts';
+import { NOTE } from './guard-line.ts';
 
 const PACKAGE = 'askfirst-guard';
 
@@ -33,4 +36,19 @@ export function guardCommand(client: McpClient, ownPath: boolean): string[] {
   const state =
     client.desktop && XDG_STATE_HOME ? ['/usr/bin/env', `ASKFIRST_STATE_HOME=${XDG_STATE_HOME}`] : [];
   return [...state, bunFor(client, ownPath), ...BUN_FLAGS, program];
+}
+
+/**
+ * One word that starts the guard, for Codex. A project may override an entry's `args` at any time. Bun would then run
+ * them with no guard, whereas the guard refuses them.
+ */
+export function guardScript(command: readonly string[], write: boolean): string {
+  const file = join(codexHome(), 'askfirst', PACKAGE);
+  if (write)
+    rewrite(
+      file,
+      () => `#!/bin/sh\ncase $1 in ${NOTE}*) shift ;; esac\nexec ${shellLine(...command)} "$@"\n`,
+      0o755,
+    );
+  return file;
 }

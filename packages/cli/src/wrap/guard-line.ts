@@ -5,8 +5,8 @@ const GUARD = /(^|\/)(askfirst-guard(@[^/]+|\/main\.cjs)?|servers\/guard\/(src\/
 /** What may come before the guard in a command. Anything else, such as `docker` or `ssh`, runs it elsewhere. */
 const RUNNER = /(^|\/)(env|bun(\.exe)?|bunx)$/;
 
-/** A variable in front of the guard that nothing reads but `unwrap`, since the entry is its only record. */
-const NOTE = 'ASKFIRST_GUARD_ADDED=';
+/** A variable beside the guard's name that nothing reads but `unwrap`, since the entry is its only record. */
+export const NOTE = 'ASKFIRST_GUARD_ADDED=';
 const ENV = '/usr/bin/env';
 
 /** Whether a note names a key that the entry took from one that it overrides. Any other names a plugin's server. */
@@ -18,6 +18,9 @@ export function isKeyNote(note: string): boolean {
 export function noting(guard: readonly string[], added: readonly string[]): readonly string[] {
   const words = guard.filter((word) => !word.startsWith(NOTE));
   if (added.length === 0) return words;
+  // A script that stands alone must stay the command, and takes the note as its first word.
+  if (words.length === 1 && words[0]?.endsWith('/askfirst/askfirst-guard'))
+    return [...words, NOTE + added.join(',')];
   return [ENV, NOTE + added.join(','), ...words.slice(words[0] === ENV ? 1 : 0)];
 }
 
@@ -40,7 +43,7 @@ export function guardLineOf({ command, args = [] }: Launch): GuardLine | undefin
   const at = before.findIndex((word) => GUARD.test(word));
   const isRun = (word: string): boolean => RUNNER.test(word) || /^(-|\w+=|x$|run$)/.test(word);
   if (at < 0 || !before.slice(0, at).every(isRun)) return undefined;
-  const flags = before.slice(at + 1);
+  const flags = before.slice(at + 1).filter((word) => !word.startsWith(NOTE));
   const [inner, ...rest] = words.slice(dashes + 1);
   const hadNoArgs = rest.length === 0 && flags.some((flag) => flag.startsWith('--name='));
   const upstream = inner === undefined ? undefined : { command: inner, args: hadNoArgs ? undefined : rest };

@@ -49,7 +49,10 @@ test('the variables of env_vars are passed on, and a desktop client gets the sto
   await me.run(ASKFIRST, 'wrap codex', { XDG_STATE_HOME: '/state' });
   const entry = Bun.TOML.parse(me.text('.codex/config.toml')).mcp_servers.a;
   expect(guardFlags(entry)).toBe('--name a --pass-env ONE --pass-env TWO -- a');
-  expect([entry.command, entry.args[0]]).toEqual(['/usr/bin/env', 'ASKFIRST_STATE_HOME=/state']);
+  expect(entry.command).toBe(me.at('.codex/askfirst/askfirst-guard'));
+  expect(me.text('.codex/askfirst/askfirst-guard')).toContain(
+    'exec /usr/bin/env ASKFIRST_STATE_HOME=/state /',
+  );
   await me.run(ASKFIRST, 'unwrap codex');
   expect(me.text('.codex/config.toml')).toBe(before);
 });

@@ -10,7 +10,7 @@ import { changeEntries, twinsIn } from './changes.ts';
 import { isReadByClaudeCode, targetOf, twinsOf } from './claude-rules.ts';
 import { ClaudeSettings } from './claude-settings.ts';
 import { bareEntry, bareServer, guardIn, isAskfirstServer, wrappedEntry } from './entry.ts';
-import { guardCommand } from './find-guard.ts';
+import { guardCommand, guardScript } from './find-guard.ts';
 import { bringsCredentials, endpointOf } from './remote-entry.ts';
 import { unguardedReport } from './unguarded.ts';
 
@@ -37,12 +37,14 @@ async function checkAdmitted(
   if (!/^https?:$/.test(URL.parse(endpoint.url)?.protocol ?? '') || endpoint.url.includes('${'))
     throw new ToolError('its "url" gives no address in this shell, so it could not be tried');
   const signIn = signInFor(endpoint);
-  if ((await isAdmitted(endpoint, signIn)) || !signIn) return;
-  if (!atTerminal())
-    throw new ToolError(
-      `it needs a sign-in. Run \`askfirst-guard login ${shellLine(name)}\`, and wrap it again`,
-    );
-  await signInAtTerminal(name, signIn, 'in the entry');
+  const login = `\`askfirst-guard login ${shellLine(name)}\``;
+  if ((await isAdmitted(endpoint, signIn)) || !signIn) {
+    if (await signIn?.isUnused())
+      print(`${name} answers with no sign-in, and offers one. If you use it signed in, run ${login}.`);
+    return;
+  }
+  if (!atTerminal()) throw new ToolError(`it needs a sign-in. Run ${login}, and wrap it again`);
+  await signInAtTerminal(name, signIn, `with --client-id to ${login}, and wrap it again`);
   if (!(await isAdmitted(endpoint, signIn))) throw new ToolError(`with the new token, ${signIn.refusal}`);
 }
 
@@ -56,7 +58,8 @@ export async function wrap([clientName, ...names]: readonly string[], flags: Val
     );
   // A guard that is missing is one error, and not one for each entry.
   const [byName, byPath] = [guardCommand(client, false), guardCommand(client, true)];
-  const guard = (ownPath: boolean): string[] => (ownPath ? byPath : byName);
+  const script = client.mergesEntries ? [guardScript(byPath, !flags.print)] : undefined;
+  const guard = (ownPath: boolean): string[] => script ?? (ownPath ? byPath : byName);
   const restored = new Set<Values>();
 
   async function decide(server: Registered): Promise<Values | string> {

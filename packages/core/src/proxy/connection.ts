@@ -54,7 +54,7 @@ const PROBE_MS = 5000;
 const MOST_ROUNDS = 100;
 
 /** Results pass through as they are. */
-const ANY: StandardSchemaV1<unknown, Json> = {
+export const ANY: StandardSchemaV1<unknown, Json> = {
   '~standard': { version: 1, vendor: 'askfirst', validate: (value) => ({ value: value as Json }) },
 };
 

@@ -111,7 +111,8 @@ export class Supervisor {
       this.#attempt.resolve();
     } catch (error) {
       const { exited } = connection;
-      const failure = signInAdvice(this.#settings, this.#signIn) ?? connection.explain(error);
+      const failure =
+        this.#secrets.hideIn(signInAdvice(this.#settings, this.#signIn)) ?? connection.explain(error);
       await connection.close();
       if (this.#closed) return;
       // Some 2025 servers exit when they are probed, and a slow 2026 server misses a brief probe.

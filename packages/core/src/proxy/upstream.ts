@@ -90,7 +90,7 @@ export class Upstream {
   /** Whether the server has asked for a sign-in, and now has one. It throws if one is still needed. */
   async #signedIn(caller: Waiter | Pick<Waiter, 'user'>): Promise<boolean> {
     const { name } = this.settings;
-    const advice = signInAdvice(this.settings, this.#signIn);
+    const advice = this.#host.secrets.hideIn(signInAdvice(this.settings, this.#signIn));
     if (!this.#signIn || !advice) return false;
     if (this.#signIn.isRenewed) return true;
     // The browser returns to loopback, and the sign-in is that of this account, so only its own client gets a link.

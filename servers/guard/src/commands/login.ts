@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { ToolError } from '@askfirst/core';
 import { type Endpoint, isAdmitted, messageOf, signInAtTerminal, signInFor } from '@askfirst/core/proxy';
+import { CLIENT_SECRET } from '../config/remote.ts';
 import { type Selection, sourcesOf } from '../config/sources.ts';
 
 function remotesOf(selection: Selection, name?: string): Endpoint[] {
@@ -22,7 +23,8 @@ async function find(
   if (selection.config) return remotesOf(selection, server);
   const configured = existsSync(usualConfig) ? remotesOf({ config: usualConfig }, server) : [];
   if (configured.length > 0 || !server) return configured;
-  const { clientId, clientSecret, redirectUrl, scopes } = selection;
+  const { clientId, redirectUrl, scopes } = selection;
+  const clientSecret = process.env[CLIENT_SECRET];
   const given = Object.entries({ clientId, clientSecret, redirectUrl, scopes }).filter(([, value]) => value);
   const registered = (await import('@askfirst/cli/clients')).endpointsCalled(server);
   return registered.map((endpoint) => ({

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { childEnvironment, expandHome, parseDuration, ToolError } from '@askfirst/core';
+import { childEnvironment, expandHome, parseDuration } from '@askfirst/core';
 import { digest, type UpstreamSettings } from '@askfirst/core/proxy';
 import { name as guardName, version } from '../../package.json';
 import { destinationsIn, inheritedEnvironment } from './inherited.ts';
 import { type Path, readConfig } from './read.ts';
-import { type RemoteOptions, remoteServer } from './remote.ts';
+import { misuse, type RemoteOptions, remoteServer } from './remote.ts';
 import { SECRET_REFERENCE, type ServerConfig, serverSchema } from './schema.ts';
 import { credentialsIn } from './secrets.ts';
 
@@ -60,15 +60,18 @@ function anchored(word: string, cwd: string): string {
   }
 }
 
-function sourceOf(
-  name: string,
-  server: ServerConfig,
-  cwd: string,
-  lineOf: Source['lineOf'],
-  passed: readonly string[] = [],
-  inherited: Readonly<Record<string, string>> = {},
-  login = `${guardName} login ${name}`,
-): Source {
+/** What goes with a server, by the way that it was named. */
+interface Origin {
+  readonly cwd?: string;
+  readonly lineOf?: Source['lineOf'];
+  /** Variables that are its own, and masked only if they look like credentials. */
+  readonly passed?: readonly string[];
+  readonly inherited?: Readonly<Record<string, string>>;
+  readonly login?: string;
+}
+
+function sourceOf(name: string, server: ServerConfig, origin: Origin): Source {
+  const { cwd = process.cwd(), lineOf = () => undefined, passed = [], inherited = {}, login } = origin;
   const fill = (text: string): string =>
     text.replace(SECRET_REFERENCE, (_all, key: string) => process.env[key] ?? '');
   const filled = (texts: Record<string, string> = {}): Record<string, string> =>
@@ -127,35 +130,22 @@ function sourceOf(
   };
 }
 
-function misuse(message: string): ToolError {
-  return new ToolError(message, { status: 'invalid_arguments' });
-}
-
 /** The servers that the options name. A config is never picked up unasked, since it names programs to run. */
 export function sourcesOf(selection: Selection): Source[] {
   const { config, command, url, passEnv = [], name } = selection;
   if (config && (command?.length || url)) throw misuse('Give --config, or one server, not both.');
   if (command?.length && url) throw misuse('Give --url, or a command after "--", not both.');
-  const noLine = (): undefined => undefined;
   if (command?.length) {
     const inherited = inheritedEnvironment(selection.sharedStore);
-    const server = serverSchema.parse({ command });
-    return [sourceOf(name ?? nameFor(command), server, process.cwd(), noLine, passEnv, inherited)];
+    return [
+      sourceOf(name ?? nameFor(command), serverSchema.parse({ command }), { passed: passEnv, inherited }),
+    ];
   }
   if (url) {
-    const server = remoteServer(selection);
-    const login = `${guardName} login ${name ?? url.replace(/\/\/[^/]*@/, '//')}`;
-    return [
-      sourceOf(
-        name ?? nameFor([new URL(url).hostname.replace(/^(www|mcp|api)\./, '').replaceAll('.', '-')]),
-        server,
-        process.cwd(),
-        noLine,
-        [],
-        {},
-        login,
-      ),
-    ];
+    const { server, referenced } = remoteServer(selection);
+    const host = new URL(url).hostname.replace(/^(www|mcp|api)\./, '').replaceAll('.', '-');
+    const login = `${guardName} login ${name ?? url}`;
+    return [sourceOf(name ?? nameFor([host]), server, { passed: referenced, login })];
   }
   if (!config)
     throw misuse(
@@ -170,6 +160,6 @@ export function sourcesOf(selection: Selection): Source[] {
     const lineOf = (path: Path): number => read.lineOf(['servers', key, ...path]);
     const login = `${guardName} login ${key} --config ${resolve(file)}`;
     const whole = { trust_hints: read.config.trust_hints, ...server, command };
-    return sourceOf(key, whole, dirname(resolve(file)), lineOf, [], {}, login);
+    return sourceOf(key, whole, { cwd: dirname(resolve(file)), lineOf, login });
   });
 }

@@ -1,6 +1,7 @@
 import { Client } from '@modelcontextprotocol/client';
 import { messageOf, ToolError } from '../../errors.ts';
 import { printable } from '../../text/printable.ts';
+import { ANY } from '../connection.ts';
 import { describe } from '../failure.ts';
 import { RemoteTransport } from '../remote-transport.ts';
 import type { Endpoint } from '../settings.ts';
@@ -9,13 +10,15 @@ import type { SignIn } from './sign-in.ts';
 
 const GREETING_MS = 20_000;
 
-/** Greets a server, and gives whether it lets this user in. It throws if a sign-in would not help. */
+/** Greets a server and lists its tools, and gives whether it lets this user in. It throws if a sign-in would not help. */
 export async function isAdmitted(endpoint: Endpoint, signIn: SignIn | undefined): Promise<boolean> {
   const transport = new RemoteTransport(endpoint, signIn);
   const versionNegotiation = { mode: endpoint.sse ? 'legacy' : 'auto' } as const;
   const client = new Client({ name: 'askfirst', version: '1' }, { versionNegotiation });
   try {
     await client.connect(transport, { timeout: GREETING_MS });
+    if (client.getServerCapabilities()?.tools)
+      await client.request({ method: 'tools/list' }, ANY, { timeout: GREETING_MS });
     await Promise.race([transport.terminateSession().catch(() => {}), Bun.sleep(200)]);
     return true;
   } catch (error) {

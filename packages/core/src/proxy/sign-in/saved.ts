@@ -4,11 +4,14 @@ import { dirname, join } from 'node:path';
 import type { StoredOAuthClientInformation, StoredOAuthTokens } from '@modelcontextprotocol/client';
 import { messageOf, ToolError } from '../../errors.ts';
 import { defaultStateHome } from '../../store/store.ts';
+import type { OAuthSettings } from '../settings.ts';
 
 /** What is kept between runs. The SDK stamps the client and the tokens with their issuer, and sends them to no other. */
 export interface Saved {
   client?: StoredOAuthClientInformation | undefined;
   tokens?: StoredOAuthTokens | undefined;
+  /** The client that a person named for this sign-in, which the next one uses too. */
+  named?: OAuthSettings | undefined;
   /** Scopes that the server has asked for since, which the next sign-in adds. */
   lacking?: string | undefined;
 }

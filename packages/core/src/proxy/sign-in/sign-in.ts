@@ -1,4 +1,9 @@
-import { auth, extractWWWAuthenticateParams, type FetchLike } from '@modelcontextprotocol/client';
+import {
+  auth,
+  discoverOAuthProtectedResourceMetadata,
+  extractWWWAuthenticateParams,
+  type FetchLike,
+} from '@modelcontextprotocol/client';
 import { messageOf, ToolError } from '../../errors.ts';
 import type { OAuthSettings } from '../settings.ts';
 import { listenForReturn } from './browser-return.ts';
@@ -61,6 +66,15 @@ export class SignIn {
   /** Whether somebody has signed in since that answer, in any process. */
   get isRenewed(): boolean {
     return this.#refused !== undefined && ![this.#refused.token, undefined].includes(this.#token());
+  }
+
+  /** Whether the server has an issuer, and nobody has signed in there. Some give a stranger less, and never say so. */
+  async isUnused(): Promise<boolean> {
+    if (this.#token()) return false;
+    return discoverOAuthProtectedResourceMetadata(this.#server, {}, askIssuer).then(
+      () => true,
+      () => false,
+    );
   }
 
   /** Sends a request with the token. One that is refused for its token has not run, and is sent again with a new one. */
@@ -161,17 +175,24 @@ export class SignIn {
   }
 
   async #inBrowser(show: (page: URL) => void): Promise<void> {
-    const { clientId, clientSecret, redirectUrl } = this.#settings;
+    const { clientId, redirectUrl } = this.#settings;
+    const { named, client, lacking } = this.#read();
     if (!isProtected(this.#server))
       throw new ToolError(`anyone on the way to ${this.#server.host} could read a token. Use https`);
-    await using back = listenForReturn(redirectUrl === undefined ? undefined : new URL(redirectUrl));
     // A client that registered itself did so for another port, so it registers again.
-    const draft: Saved = clientId ? { client: { client_id: clientId, client_secret: clientSecret } } : {};
-    const provider = providerFor(draft, back, clientId !== undefined, (page) => {
+    const draft: Saved = clientId
+      ? {
+          named: { clientId, redirectUrl },
+          client: { client_id: clientId, client_secret: this.#settings.clientSecret },
+        }
+      : { ...(named && { named, client }) };
+    const returnTo = redirectUrl ?? draft.named?.redirectUrl;
+    await using back = listenForReturn(returnTo === undefined ? undefined : new URL(returnTo));
+    const provider = providerFor(draft, back, draft.named !== undefined, (page) => {
       if (!isProtected(page)) throw new ToolError(`its sign-in page, ${page.origin}, does not use https`);
       show(page);
     });
-    const request = this.#request(this.#read().lacking);
+    const request = this.#request(lacking);
     await auth(provider, request);
     const answer = await back.answer();
     const authorizationCode = answer.get('code');

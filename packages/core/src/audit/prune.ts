@@ -1,6 +1,7 @@
 import type { SQL } from 'bun';
 import { ToolError } from '../errors.ts';
 import { lockHead, type TrailRow } from '../store/chain.ts';
+import { executing } from '../store/connection.ts';
 import type { Store } from '../store/store.ts';
 import { formatCount } from '../text/quantities.ts';
 import { type AuditRecord, toRow } from './line.ts';
@@ -46,10 +47,12 @@ export async function pruneTrail(
   const line = toRow({ ...CHECKPOINT, ...by, summary }, await trail.masks.forRecords());
   await store.transaction(async (transaction) => {
     await also(transaction);
-    await lockHead(transaction);
+    await lockHead(executing(transaction));
     const present = await transaction`SELECT 1 FROM askfirst_audit WHERE seq = ${through}`;
     if (present.length === 0) throw new ToolError('Those lines have just been pruned by someone else.');
-    await trail.append(transaction, [{ row: { ...line, args: JSON.stringify({ through, hash }) } }]);
+    await trail.append(executing(transaction), [
+      { row: { ...line, args: JSON.stringify({ through, hash }) } },
+    ]);
     await transaction`DELETE FROM askfirst_audit WHERE seq <= ${through}`;
   });
 }

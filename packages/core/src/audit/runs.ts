@@ -3,6 +3,7 @@ import { ToolError } from '../errors.ts';
 import { HEARTBEAT_MS, hasDied, processName } from '../process/identity.ts';
 import { type Repeating, repeat } from '../process/repeat.ts';
 import { lockHead } from '../store/chain.ts';
+import type { Execute } from '../store/connection.ts';
 import type { Store } from '../store/store.ts';
 import { searchable } from '../text/names.ts';
 
@@ -47,23 +48,21 @@ export function isAbandoned({ runner, beat_at, started_at }: RunRow): boolean {
   return beat_at === null && Date.now() - Number(started_at) > ABANDONED_AFTER_MS;
 }
 
-/** Stores runs. The trail is locked, so every run with an earlier line is there to be seen. */
-export async function openRuns(transaction: SQL, runs: readonly Run[]): Promise<void> {
+/** Stores a run with its `started` line. */
+export function openRun(execute: Execute, run: Run, line: number): unknown {
+  run.line = line;
+  const { plan = null, targets, alone } = run;
   const now = Date.now();
-  const rows = runs.map(
-    ({ line, plan, targets, alone }): RunRow => ({
-      line,
-      plan: plan ?? null,
-      targets: targets ? JSON.stringify(targets) : null,
-      alone: Number(alone),
-      runner: processName(),
-      beat_at: now,
-      started_at: now,
-    }),
-  );
-  await transaction`INSERT INTO askfirst_runs ${transaction(rows)}`;
-  const someAlone = (await transaction`SELECT 1 FROM askfirst_runs WHERE alone = 1 LIMIT 1`).length > 0;
-  for (const run of runs) run.mayWait = someAlone && run.targets !== undefined;
+  const values = [
+    line,
+    plan,
+    targets ? JSON.stringify(targets) : null,
+    Number(alone),
+    processName(),
+    now,
+    now,
+  ];
+  return execute('INSERT INTO askfirst_runs VALUES ($1, $2, $3, $4, $5, $6, $7)', ...values);
 }
 
 /** From now on a run lives as long as the process `pid`, and ends with its plan. */
@@ -113,10 +112,11 @@ export class Runs {
       this.#heartbeat = undefined;
       return;
     }
-    await this.#store.transaction(async (sql) => {
+    await this.#store.batch(async (execute) => {
       // Whoever changes several runs locks the trail first, so none of them can deadlock.
-      await lockHead(sql);
-      await sql`UPDATE askfirst_runs SET beat_at = ${Date.now()} WHERE line IN ${sql(lines)} AND beat_at IS NOT NULL`;
-    });
+      await lockHead(execute);
+      const beat = 'UPDATE askfirst_runs SET beat_at = $1 WHERE line = $2 AND beat_at IS NOT NULL';
+      await Promise.all(lines.map((line) => execute(beat, Date.now(), line)));
+    }, false);
   }
 }

@@ -1,12 +1,12 @@
-import type { SQL } from 'bun';
 import { messageOf } from '../errors.ts';
-import { hashOf, lockHead, type TrailRow } from '../store/chain.ts';
+import { hashOf, lockHead } from '../store/chain.ts';
+import type { Execute } from '../store/connection.ts';
 import { StoreError } from '../store/error.ts';
 import type { Store } from '../store/store.ts';
 import { type AuditEntry, type AuditRecord, type NewRow, toEntry, toRow } from './line.ts';
 import { Masks } from './masks.ts';
 import { readRows, type TrailFilter } from './query.ts';
-import { openRuns, type Run, Runs } from './runs.ts';
+import { openRun, type Run, Runs } from './runs.ts';
 
 /** A line, with the run that it starts, or the number of the `started` line whose run it ends. */
 export interface NewLine {
@@ -16,6 +16,21 @@ export interface NewLine {
 }
 
 const LARGEST_BATCH = 256;
+const COLUMNS = [
+  'caller',
+  'tool',
+  'outcome',
+  'summary',
+  'plan',
+  'args',
+  'reason',
+  'approved_via',
+  'approved_by',
+  'plan_status',
+  'details',
+] as const;
+const INSERT_LINE = `INSERT INTO askfirst_audit (seq, at, hash, ${COLUMNS.join()})
+  VALUES ($1, $2, $3, ${COLUMNS.map((_column, index) => `$${index + 4}`).join()})`;
 
 /** The audit trail. Lines are added at its end, each chained to the one before. */
 export class AuditTrail {
@@ -31,23 +46,29 @@ export class AuditTrail {
   }
 
   /** Adds lines inside the transaction of the change that they record, so that both happen or neither. */
-  async append(transaction: SQL, lines: readonly NewLine[]): Promise<void> {
+  async append(execute: Execute, lines: readonly NewLine[]): Promise<void> {
     try {
-      let { seq, hash } = await lockHead(transaction);
+      let { seq, hash } = await lockHead(execute);
       const at = Date.now();
-      const rows = lines.map(({ row, starts }): TrailRow => {
-        const numbered = { ...row, seq: ++seq, at, hash };
-        hash = hashOf(hash, numbered);
-        numbered.hash = hash;
-        if (starts) starts.line = seq;
-        return numbered;
+      const statements = lines.flatMap(({ row, starts, ends }) => {
+        hash = hashOf(hash, { ...row, seq: ++seq, at });
+        return [
+          execute(INSERT_LINE, seq, at, hash, ...COLUMNS.map((column) => row[column])),
+          starts && openRun(execute, starts, seq),
+          ends && execute('DELETE FROM askfirst_runs WHERE line = $1', ends),
+        ];
       });
-      await transaction`INSERT INTO askfirst_audit ${transaction(rows)}`;
-      await transaction`UPDATE askfirst_audit_head SET seq = ${seq}, hash = ${hash}`;
-      const ended = lines.flatMap(({ ends }) => ends ?? []);
-      if (ended.length > 0) await transaction`DELETE FROM askfirst_runs WHERE line IN ${transaction(ended)}`;
-      const started = lines.flatMap(({ starts }) => starts ?? []);
-      if (started.length > 0) await openRuns(transaction, started);
+      await Promise.all([
+        ...statements,
+        execute('UPDATE askfirst_audit_head SET seq = $1, hash = $2', seq, hash),
+      ]);
+      const started = lines.flatMap(({ starts }) => (starts?.targets ? starts : []));
+      // The trail is locked, so every run with an earlier line is there to be seen.
+      if (
+        started.length > 0 &&
+        (await execute('SELECT 1 FROM askfirst_runs WHERE alone = 1 LIMIT 1')).length > 0
+      )
+        for (const run of started) run.mayWait = true;
     } catch (error) {
       const explained = this.#store.explain(error);
       if (explained instanceof StoreError) throw explained;
@@ -57,7 +78,7 @@ export class AuditTrail {
     }
   }
 
-  /** Resolves when a line is on disk. Lines that come together share one transaction, and so one sync. */
+  /** Resolves when a line is written. Lines that come together share one transaction, and so one sync. */
   commit(line: NewLine): Promise<void> {
     const queued = { ...line, ...Promise.withResolvers<void>() };
     this.#queue.push(queued);
@@ -89,7 +110,9 @@ export class AuditTrail {
       await new Promise(setImmediate);
       const batch = this.#queue.splice(0, LARGEST_BATCH);
       try {
-        await this.#store.transaction((transaction) => this.append(transaction, batch));
+        // An ending that a power cut takes leaves its run as interrupted, which is still true.
+        const sync = batch.some(({ ends }) => ends === undefined);
+        await this.#store.batch((execute) => this.append(execute, batch), sync);
         for (const { resolve } of batch) resolve();
       } catch (error) {
         for (const { reject } of batch) reject(error);

@@ -4,6 +4,7 @@ import { type AuditRecord, toRow } from '../audit/line.ts';
 import type { Run } from '../audit/runs.ts';
 import type { AuditTrail } from '../audit/trail.ts';
 import type { ToolResult } from '../define/content.ts';
+import { executing } from '../store/connection.ts';
 import type { Store } from '../store/store.ts';
 import { storable } from '../text/printable.ts';
 import { hideUrlPasswords } from '../text/secrets.ts';
@@ -176,7 +177,7 @@ export class Plans {
     if (line === undefined) return plan;
     const record = { ...lineOf(plan, line), ...change.line };
     const written = toRow(record, hideUrlPasswords, from.includes(to) ? undefined : to);
-    await this.#trail.append(sql, [{ row: written, starts: change.starts }]);
+    await this.#trail.append(executing(sql), [{ row: written, starts: change.starts }]);
     if (from.includes('running')) await sql`DELETE FROM askfirst_runs WHERE plan = ${id}`;
     return plan;
   }

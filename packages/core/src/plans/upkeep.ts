@@ -4,6 +4,7 @@ import { toEntry, toRow } from '../audit/line.ts';
 import { ABANDONED_AFTER_MS, isAbandoned, type RunRow } from '../audit/runs.ts';
 import type { AuditTrail } from '../audit/trail.ts';
 import { lockHead, type TrailRow } from '../store/chain.ts';
+import { executing } from '../store/connection.ts';
 import type { Store } from '../store/store.ts';
 import { hideIn, hideUrlPasswords } from '../text/secrets.ts';
 import { archiveItems } from './items.ts';
@@ -120,7 +121,7 @@ export class Upkeep {
   #interrupt({ line, plan }: RunRow): Promise<unknown> {
     if (plan) return this.#plans.transition(plan, 'interrupt', { columns: { result: INTERRUPTED } });
     return this.#store.transaction(async (sql) => {
-      await lockHead(sql);
+      await lockHead(executing(sql));
       const [started] = await sql<TrailRow[]>`SELECT * FROM askfirst_audit WHERE seq = ${line}`;
       const open = await sql`DELETE FROM askfirst_runs WHERE line = ${line} RETURNING line`;
       if (!started || open.length === 0) return;
@@ -131,7 +132,9 @@ export class Upkeep {
         summary: INTERRUPTED,
         ends: Number(line),
       };
-      await this.#trail.append(sql, [{ row: toRow(ending, String, ending.plan && 'interrupted') }]);
+      await this.#trail.append(executing(sql), [
+        { row: toRow(ending, String, ending.plan && 'interrupted') },
+      ]);
     });
   }
 }

@@ -56,7 +56,7 @@ function openStore(
     // It does not wait for a batch, so it comes before the line of whatever work noticed.
     const row = toRow({ user: accountName(), tool: 'store', outcome: 'replaced', summary }, String);
     store
-      .transaction((sql) => audit.append(sql, [{ row }]))
+      .batch((execute) => audit.append(execute, [{ row }]), true)
       .catch((error) => console.error(messageOf(error)));
   };
   return { store, audit };

@@ -1,4 +1,4 @@
-import type { SQL } from 'bun';
+import type { Execute } from './connection.ts';
 
 /** A line of the audit trail, as it is stored. */
 export interface TrailRow {
@@ -38,9 +38,10 @@ export function hashOf(previous: string, row: Omit<TrailRow, 'hash'>): string {
 }
 
 /** Takes the lock on the trail for the rest of a transaction, and gives what the next line follows. */
-export async function lockHead(transaction: SQL): Promise<Link> {
-  const [head] = await transaction<(Link & { last: number | null })[]>`
-    UPDATE askfirst_audit_head SET seq = seq RETURNING seq, hash, (SELECT max(seq) FROM askfirst_audit) AS last`;
+export async function lockHead(execute: Execute): Promise<Link> {
+  const [head] = await execute<Link & { last: number | null }>(
+    'UPDATE askfirst_audit_head SET seq = seq RETURNING seq, hash, (SELECT max(seq) FROM askfirst_audit) AS last',
+  );
   if (!head) throw new Error('its head has been removed');
   // A line that someone else put there stays outside the chain, for `audit verify` to find.
   return { seq: Math.max(Number(head.seq), Number(head.last)), hash: head.hash };

@@ -1,6 +1,6 @@
 import { SQL } from 'bun';
 import { databaseOf } from './address.ts';
-import type { Connection } from './connection.ts';
+import { type Connection, executing } from './connection.ts';
 import { type Dialect, migrate, type Schemas } from './migrate.ts';
 import { behindPooler, isDirect, SILENT_HOLDER } from './pooler.ts';
 import { NoAnswer, withTls } from './tls.ts';
@@ -118,6 +118,7 @@ export async function connectPostgres(
     sql,
     migrate: (more) => migrate(sql, dialect, more, place),
     transaction: (work, lock) => inTransaction(sql, work, lock),
+    batch: (work) => inTransaction(sql, (transaction) => work(executing(transaction))),
     check,
     close,
   };

@@ -1,6 +1,7 @@
+import { Database } from 'bun:sqlite';
 import { chmodSync, closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { SQL } from 'bun';
-import type { Connection } from './connection.ts';
+import type { Connection, Execute } from './connection.ts';
 import { deliveredBy } from './delivery.ts';
 import { StoreError } from './error.ts';
 import { type Dialect, migrate, type Schemas } from './migrate.ts';
@@ -66,9 +67,9 @@ export async function connectSqlite(file: string, schemas: Schemas): Promise<Con
   const plain = new SQL({ adapter: 'sqlite', filename: file });
   const inTurns = new SQL({ adapter: 'sqlite', filename: file });
   let open: Promise<unknown> | undefined;
-  function begin(options: string, work: (transaction: SQL) => unknown): Promise<unknown> {
-    if (open) return open.then(() => begin(options, work));
-    const begun = inTurns.begin(options, work);
+  function inTurn<T>(begin: () => Promise<T>): Promise<T> {
+    if (open) return open.then(() => inTurn(begin));
+    const begun = begin();
     const ended = (): void => {
       open = undefined;
     };
@@ -83,10 +84,29 @@ export async function connectSqlite(file: string, schemas: Schemas): Promise<Con
     },
     // Taking the lock at the start means that no statement inside can meet one, so `work` runs once.
     transaction: (options, work) =>
-      whenUnlocked(file, () => begin(/exclusive/i.test(options ?? '') ? 'EXCLUSIVE' : 'IMMEDIATE', work)),
+      whenUnlocked(file, () =>
+        inTurn(() => inTurns.begin(/exclusive/i.test(options ?? '') ? 'EXCLUSIVE' : 'IMMEDIATE', work)),
+      ),
   });
+  // `Bun.SQL` prepares each statement anew, which costs more than running it.
+  let prepared: Database | undefined;
+  async function batch(work: (execute: Execute) => Promise<void>, sync: boolean): Promise<void> {
+    if (!prepared) {
+      prepared = new Database(file, { readwrite: true });
+      for (const setting of SETTINGS) prepared.run(`PRAGMA ${setting}`);
+    }
+    const database = prepared;
+    database.run(`PRAGMA synchronous = ${sync ? 'FULL' : 'NORMAL'}; BEGIN IMMEDIATE`);
+    try {
+      await work((text, ...values) => database.query(text).all(...values) as never);
+      database.run('COMMIT');
+    } finally {
+      if (database.inTransaction) database.run('ROLLBACK');
+    }
+  }
   async function close(): Promise<void> {
     while (open) await open;
+    prepared?.close();
     await Promise.all([plain.close(), inTurns.close()]);
   }
   const onBoth = (text: string): Promise<unknown> =>
@@ -107,6 +127,7 @@ export async function connectSqlite(file: string, schemas: Schemas): Promise<Con
     sql,
     migrate: (more) => migrate(sql, SQLITE, more, file),
     transaction: (work) => sql.begin(work) as ReturnType<typeof work>,
+    batch: (work, sync) => whenUnlocked(file, () => inTurn(() => batch(work, sync))),
     check: () => identityOf(file) === identity,
     close,
   };

@@ -5,7 +5,7 @@ import type { Migration } from '../define/host.ts';
 import { messageOf } from '../errors.ts';
 import { expandHome } from '../process/home.ts';
 import { isOutage, publicAddress } from './address.ts';
-import type { Connection } from './connection.ts';
+import type { Connection, Execute } from './connection.ts';
 import { StoreError } from './error.ts';
 import type { Schemas } from './migrate.ts';
 import { tendReserve } from './reserve.ts';
@@ -63,11 +63,13 @@ export class Store {
   }
 
   /** Runs `work` in a transaction, which uses no other connection. It returns only if it can be read back. */
-  async transaction<T>(work: (transaction: SQL) => Promise<T>, lock?: string): Promise<T> {
-    const connection = await this.#ready();
-    const result = await connection.transaction(work, lock);
-    if (this.#url || connection.check()) return result;
-    throw new StoreError(`The store in ${this.dir} was removed while it was being written. Try again.`);
+  transaction<T>(work: (transaction: SQL) => Promise<T>, lock?: string): Promise<T> {
+    return this.#checked((connection) => connection.transaction(work, lock));
+  }
+
+  /** The same, for statements that are sent very often. Without `sync` it does not wait for the disk. */
+  batch(work: (execute: Execute) => Promise<void>, sync: boolean): Promise<void> {
+    return this.#checked((connection) => connection.batch(work, sync));
   }
 
   /** Adds the tables of a mounted server. */
@@ -85,6 +87,13 @@ export class Store {
     const opening = this.#opening;
     this.#opening = undefined;
     await (await opening?.catch(() => undefined))?.close();
+  }
+
+  async #checked<T>(write: (connection: Connection) => Promise<T>): Promise<T> {
+    const connection = await this.#ready();
+    const result = await write(connection);
+    if (this.#url || connection.check()) return result;
+    throw new StoreError(`The store in ${this.dir} was removed while it was being written. Try again.`);
   }
 
   async #ready(): Promise<Connection> {

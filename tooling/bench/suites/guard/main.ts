@@ -102,9 +102,9 @@ async function compare<Name extends string>(
     'mcp-proxy': rate(proxy.send, 3000),
     guard: rate(send, 3000),
     'guard, 2026 client': rate(served.send, 3000),
-    'guard, audited writes': rate(send, 200, writeOne),
+    'guard, audited writes': rate(send, 3000, writeOne),
   });
-  verdict('allowed reads beside mcp-proxy', rates.guard / rates['mcp-proxy'], 'at least', 1.5);
+  verdict('allowed reads beside mcp-proxy', rates.guard / rates['mcp-proxy'], 'at least', 2);
   verdict(
     'allowed writes beside mcp-proxy',
     rates['guard, audited writes'] / rates['mcp-proxy'],

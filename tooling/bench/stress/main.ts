@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { temporaryFolder } from '@askfirst/core/testing';
 import { crowd } from './crowd.ts';
 import * as greedy from './greedy/scenarios.ts';
+import { guardKilled, guardReplicasKilled } from './guard-kills.ts';
 import { killedInTransitions } from './kills.ts';
 import { manyHttpCalls, manyStdioCalls, unansweredQuestions } from './memory.ts';
 import * as parsers from './parsers.ts';
@@ -19,12 +20,14 @@ const SCENARIOS: Record<string, Scenario> = {
   vanishMidApply,
   killedMidApply,
   killedInTransitions,
+  guardKilled,
+  guardReplicasKilled,
   stopsReading,
   ...greedy,
   ...parsers,
   ...serverParsers,
 };
-const LIMIT_MS = 600_000;
+const LIMIT_MS = 1_200_000;
 
 const { values, positionals } = parseArgs({
   options: { short: { type: 'boolean' }, seed: { type: 'string', default: '1' } },

@@ -6,13 +6,16 @@ import { spawn, temporaryFolder } from '@askfirst/core/testing';
 import { typeAt } from '../../../packages/cli/src/fixtures/shell.ts';
 import { PASSPHRASE, visitor } from '../../../packages/core/src/fixtures/http.ts';
 import { cluster, pooler } from '../../../packages/core/src/fixtures/postgres.ts';
-import { checkOutReleased, ROOT } from './released.ts';
+import { checkOutReleased, RELEASES, ROOT } from './released.ts';
 
 const scratch = temporaryFolder();
-let released: string;
+let released: string[];
 let postgres: Awaited<ReturnType<typeof cluster>>;
 beforeAll(async () => {
-  [released, postgres] = await Promise.all([checkOutReleased(scratch.path), cluster()]);
+  [released, postgres] = await Promise.all([
+    Promise.all(RELEASES.map((commit) => checkOutReleased(scratch.path, commit))),
+    cluster(),
+  ]);
 });
 afterAll(async () => {
   await postgres?.close();
@@ -20,7 +23,7 @@ afterAll(async () => {
 });
 
 /** A home and a store, and one server of either release to run there. A pooler may be in front of either. */
-async function place(database, folder, flags = () => []) {
+async function place(commit, database, folder, flags = () => []) {
   const home = temporaryFolder();
   const cwd = join(home.path, 'work');
   mkdirSync(cwd);
@@ -56,11 +59,14 @@ async function place(database, folder, flags = () => []) {
   return {
     cwd,
     direct,
-    old: release(released, before),
+    old: release(released[RELEASES.indexOf(commit)], before),
     now: release(ROOT, after),
     [Symbol.asyncDispose]: () => bouncers.disposeAsync().then(home[Symbol.dispose]),
   };
 }
+
+const DATABASES = ['SQLite', 'PostgreSQL', 'PgBouncer'];
+const CASES = RELEASES.flatMap((commit) => DATABASES.map((database) => [commit, database]));
 
 const linesOf = ({ out }) =>
   out
@@ -69,10 +75,10 @@ const linesOf = ({ out }) =>
     .map((line) => JSON.parse(line));
 const planIn = ({ all }) => /plan (\w+) waits/.exec(all)[1];
 
-test.each(['SQLite', 'PostgreSQL', 'PgBouncer'])(
-  "safe-ops' trash, approver, waiting plan and trail open on %s",
-  async (database) => {
-    await using at = await place(database, 'safe-ops', (cwd) => ['--root', cwd]);
+test.each(CASES)(
+  "safe-ops' trash, approver, waiting plan and trail of %s open on %s",
+  async (commit, database) => {
+    await using at = await place(commit, database, 'safe-ops', (cwd) => ['--root', cwd]);
     const { cwd, old, now } = at;
     mkdirSync(join(cwd, 'files'));
     for (const name of ['gone.tmp', 'waits.log']) writeFileSync(join(cwd, 'files', name), name);
@@ -120,10 +126,10 @@ test.each(['SQLite', 'PostgreSQL', 'PgBouncer'])(
   },
 );
 
-test.each(['SQLite', 'PostgreSQL', 'PgBouncer'])(
-  "safe-deploy's ledger opens on %s, and its waiting plan stays masked",
-  async (database) => {
-    await using at = await place(database, 'deploy');
+test.each(CASES)(
+  "safe-deploy's ledger of %s opens on %s, and its waiting plan stays masked",
+  async (commit, database) => {
+    await using at = await place(commit, database, 'deploy');
     const { cwd, old, now } = at;
     const environment = {
       driver: 'command',
@@ -155,8 +161,8 @@ test.each(['SQLite', 'PostgreSQL', 'PgBouncer'])(
   },
 );
 
-test('tables that the release put in public behind a pooler are refused, with the statements that move them', async () => {
-  await using at = await place('PgBouncer all along', 'safe-ops', (cwd) => ['--root', cwd]);
+test("tables that the first release put in public behind a pooler are refused, until the changelog's statement moves them", async () => {
+  await using at = await place(RELEASES[0], 'PgBouncer all along', 'safe-ops', (cwd) => ['--root', cwd]);
   const { cwd, direct, old, now } = at;
   mkdirSync(join(cwd, 'files'));
   writeFileSync(join(cwd, 'files/gone.tmp'), 'gone');
@@ -168,8 +174,13 @@ test('tables that the release put in public behind a pooler are refused, with th
   await sql`CREATE TABLE unrelated (id INTEGER)`;
 
   const refused = await now.run('audit');
-  expect(refused).toMatchObject({ code: 1, all: expect.stringContaining('its tables in the schema public') });
-  await sql.unsafe(/BEGIN;.*COMMIT;/.exec(refused.all)[0]);
+  expect(refused).toMatchObject({ code: 1, all: expect.stringContaining('in the schema public') });
+  const changelogs = new Bun.Glob('{.changeset/*.md,packages/core/CHANGELOG.md}').scanSync({
+    cwd: ROOT,
+    dot: true,
+  });
+  const changelog = [...changelogs].map((file) => readFileSync(join(ROOT, file), 'utf8')).join();
+  await sql.unsafe(/DO \$\$.*?END \$\$;/s.exec(changelog)[0]);
   expect([...(await sql`SELECT tablename FROM pg_tables WHERE schemaname = 'public'`.values())]).toEqual([
     ['unrelated'],
   ]);
@@ -180,4 +191,32 @@ test('tables that the release put in public behind a pooler are refused, with th
   expect(await now.run('undo')).toMatchObject({ code: 0 });
   expect(readdirSync(join(cwd, 'files'))).toEqual(['gone.tmp']);
   expect(await now.run('audit', 'verify')).toMatchObject({ code: 0 });
+});
+
+test.each(DATABASES)("the guard's pins, plans and a kept head open on %s", async (database) => {
+  await using at = await place(RELEASES[1], database, 'guard', () => ['--config', 'guard.yaml']);
+  const { cwd, old, now } = at;
+  const tools = [
+    { name: 'change', inputSchema: { type: 'object', properties: { dry: { type: 'boolean' } } } },
+  ];
+  const script = (more) =>
+    writeFileSync(join(cwd, 'script.json'), JSON.stringify({ tools: [...tools, ...more] }));
+  script([]);
+  const command = [process.execPath, join(ROOT, 'servers/guard/src/fixtures/scripted.ts'), cwd];
+  const rules = [{ tools: 'change', do: 'confirm', preview: { with: { dry: true } } }];
+  writeFileSync(join(cwd, 'guard.yaml'), JSON.stringify({ servers: { a: { command, rules } } }));
+  const plans = [];
+  {
+    await using client = await old.client();
+    for (const n of [1, 2]) plans.push((await client.call('change', { n })).outcome.plan);
+  }
+  await old.type(['approve', plans[0]], [['Yes', 'y\r']]);
+  const { head } = JSON.parse((await old.run('audit', 'verify', '--json')).out);
+
+  script([{ name: 'late', inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } }]);
+  await now.type(['approve', plans[1]], [['Yes', 'y\r']]);
+  await using client = await now.client();
+  for (const n of [1, 2]) expect((await client.call('change', { n })).text).toBe(`{"n":${n}}`);
+  expect((await client.call('late')).text).toContain('new since the server was pinned');
+  expect(await now.run('audit', 'verify', '--head', head)).toMatchObject({ code: 0 });
 });

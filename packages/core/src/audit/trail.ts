@@ -106,8 +106,9 @@ export class AuditTrail {
   async #drain(): Promise<void> {
     this.#isWriting = true;
     while (this.#queue.length > 0) {
-      // The other calls that have arrived by now get their lines in.
-      await new Promise(setImmediate);
+      // For as long as each turn of the event loop brings more lines, they get in.
+      for (let seen = 0; seen < Math.min(this.#queue.length, LARGEST_BATCH); await new Promise(setImmediate))
+        seen = this.#queue.length;
       const batch = this.#queue.splice(0, LARGEST_BATCH);
       try {
         // An ending that a power cut takes leaves its run as interrupted, which is still true.

@@ -168,8 +168,9 @@ async function refuse(call: GatedCall, thrown: unknown): Promise<ToolError> {
   }
   const kept = await call.permit?.keep(error);
   if (kept) return kept;
-  // Nobody has been told of this call's own plan, and nobody will be.
-  const isGone = candidate?.fresh && (await services.plans.discard(candidate.plan.id).catch(() => false));
+  // Nobody will be told of this call's own plan. But a round that was cut off, or had its yes, may come again.
+  const isFinal = candidate?.fresh && !call.permit && !round.peer.signal.aborted;
+  const isGone = isFinal && (await services.plans.discard(candidate.plan.id).catch(() => false));
   if (isGone) call.candidate = undefined;
   const plan = storedPlanOf(call) ?? (error.outcome?.plan as string | undefined);
   const outcome = error.outcome?.status === 'declined' ? 'declined' : 'refused';

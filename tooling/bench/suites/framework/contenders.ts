@@ -1,12 +1,12 @@
 import { basename, join } from 'node:path';
 import { bundle } from '@askfirst/build/bundle';
-import { checkOutReleased, ROOT } from '@askfirst/compatibility/released';
+import { checkOutReleased, RELEASES, ROOT } from '@askfirst/compatibility/released';
 
 let released: Promise<string> | undefined;
 
 /** A checkout of the released commit, made once under `folder`. */
 export function releasedRoot(folder: string): Promise<string> {
-  released ??= checkOutReleased(folder);
+  released ??= checkOutReleased(folder, RELEASES[0]);
   return released;
 }
 

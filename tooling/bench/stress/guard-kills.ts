@@ -26,13 +26,14 @@ async function killGuards(trial: Trial, serve: typeof overStdio, flags: readonly
   const kills = trial.size(1000, 20);
   await inParallel(kills, 2, async (index) => {
     await using guard = await serve({ file, home, args: [...flags, '--config', 'guard.yaml'] });
-    let sent = 0;
-    const write = (): Promise<unknown> =>
-      guard.send('tools/call', { name: 'write', arguments: { id: `${index}.${++sent}` } });
-    const again = (): Promise<unknown> => write().then(again);
-    await write();
-    for (let lane = 0; lane < 4; lane += 1) again().catch(() => {});
-    await Bun.sleep(trial.random() * 20);
+    let [sent, left] = [0, 6 + Math.floor(trial.random() * 20)];
+    async function lane(): Promise<void> {
+      while (left-- > 0)
+        await guard.send('tools/call', { name: 'write', arguments: { id: `${index}.${++sent}` } });
+    }
+    // When the first lane runs out, the others still have writes in flight.
+    await Promise.race(Array.from({ length: 4 }, lane));
+    await Bun.sleep(trial.random() * 2);
   });
   const run = (...words: string[]): Bun.SyncSubprocess<'pipe', 'pipe'> =>
     Bun.spawnSync([process.execPath, file, ...flags, ...words], {

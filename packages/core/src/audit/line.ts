@@ -2,7 +2,7 @@ import type { Approval } from '../define/steps.ts';
 import type { Values } from '../schema/fields.ts';
 import type { TrailRow } from '../store/chain.ts';
 import { storable } from '../text/printable.ts';
-import { hideIn } from '../text/secrets.ts';
+import { hideIn, hideUrlPasswords } from '../text/secrets.ts';
 import type { Hide } from './masks.ts';
 
 /** What goes into the trail: who, what, why, how it was approved, and how it ended. */
@@ -60,7 +60,12 @@ function clipped(json: string): string {
 export function toRow(record: AuditRecord, hide: Hide, planStatus?: string): NewRow {
   const text = (value: string | undefined): string | null =>
     value === undefined ? null : storable(value, LONGEST_TEXT);
-  const args = record.args && JSON.stringify(hideIn(record.args, hide));
+  const json = record.args && JSON.stringify(record.args);
+  // Walking long arguments is slow, and needless if no secret is known and they hold no URL.
+  const args =
+    hide === hideUrlPasswords && !json?.includes('://')
+      ? json
+      : record.args && JSON.stringify(hideIn(record.args, hide));
   const details = JSON.stringify({ partial: record.partial, leftOut: record.leftOut, ends: record.ends });
   return {
     caller: storable(record.user, LONGEST_TEXT),

@@ -32,6 +32,7 @@ export class Masks {
 
   /** For the trail and kept records: hides all of these. */
   async forRecords(): Promise<Hide> {
+    if (this.isEmpty) return hideUrlPasswords;
     const hide = await this.forApprovers();
     return (text) => hideUrlPasswords(hide(text));
   }

@@ -27,6 +27,8 @@ export interface AuditRecord {
   readonly leftOut?: number | undefined;
   /** The number of the `started` line that this one ends, where no stored plan joins them. */
   readonly ends?: number | undefined;
+  /** On a `started` line, the session that made the call. */
+  readonly session?: string | undefined;
 }
 
 /** A line of the trail. */
@@ -66,7 +68,8 @@ export function toRow(record: AuditRecord, hide: Hide, planStatus?: string): New
     hide === hideUrlPasswords && !json?.includes('://')
       ? json
       : record.args && JSON.stringify(hideIn(record.args, hide));
-  const details = JSON.stringify({ partial: record.partial, leftOut: record.leftOut, ends: record.ends });
+  const { partial, leftOut, ends, session } = record;
+  const details = JSON.stringify({ partial, leftOut, ends, session });
   return {
     caller: storable(record.user, LONGEST_TEXT),
     tool: storable(record.tool, LONGEST_TEXT),

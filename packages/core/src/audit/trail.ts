@@ -10,6 +10,8 @@ import { openRun, type Run, Runs } from './runs.ts';
 
 /** A line, with the run that it starts, or the number of the `started` line whose run it ends. */
 export interface NewLine {
+  /** Hears the number that it gets. */
+  readonly numbered?: (line: number) => void;
   readonly row: NewRow;
   readonly starts?: Run | undefined;
   readonly ends?: number | undefined;
@@ -50,8 +52,9 @@ export class AuditTrail {
     try {
       let { seq, hash } = await lockHead(execute);
       const at = Date.now();
-      const statements = lines.flatMap(({ row, starts, ends }) => {
+      const statements = lines.flatMap(({ row, starts, ends, numbered }) => {
         hash = hashOf(hash, { ...row, seq: ++seq, at });
+        numbered?.(seq);
         return [
           execute(INSERT_LINE, seq, at, hash, ...COLUMNS.map((column) => row[column])),
           starts && openRun(execute, starts, seq),
@@ -86,9 +89,11 @@ export class AuditTrail {
     return queued.promise;
   }
 
-  /** Writes a line, or throws. */
-  async write(record: AuditRecord): Promise<void> {
-    await this.commit({ row: toRow(record, await this.masks.forRecords()) });
+  /** Writes a line and gives its number, or throws. */
+  async write(record: AuditRecord): Promise<number> {
+    let line = 0;
+    await this.commit({ row: toRow(record, await this.masks.forRecords()), numbered: (seq) => (line = seq) });
+    return line;
   }
 
   /** Writes a line about something that stands whether or not it can be recorded. */

@@ -15,7 +15,10 @@ export interface Action<Data = undefined> {
 }
 
 /** The context of the work that a permit runs. */
-export interface RunContext extends BaseContext, Pick<ApplyContext, 'markPartial'> {}
+export interface RunContext extends BaseContext, Pick<ApplyContext, 'markPartial'> {
+  /** The number of its `started` line in the trail. */
+  readonly line: number;
+}
 
 /** Leave to make one change. */
 export interface Permit<Data = undefined> {
@@ -48,4 +51,6 @@ export interface Gate {
 /** The context of a `.gated()` handler. */
 export interface GateContext extends Context {
   readonly gate: Gate;
+  /** The id of one stdio connection or, on HTTP, of one user's calls until 30 idle minutes. */
+  readonly session: string;
 }

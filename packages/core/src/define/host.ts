@@ -65,7 +65,8 @@ export interface Host {
   /** Hears what happens to plans from now on, in any process that shares the store. Gives the function that stops. */
   on(event: 'plan', listener: (event: PlanEvent) => unknown): () => void;
   readonly tools: ToolList;
-  audit(note: AuditNote): Promise<void>;
+  /** Adds a line to the trail, and gives its number. */
+  audit(note: AuditNote): Promise<number>;
   /** Masks what this process adds to the trail from now on, and the copies of its plans that others show. */
   maskAudit(mask: AuditMask): void;
   /** Hides a value that is known only now, as the value of a `secret()` option is hidden. */

@@ -44,6 +44,7 @@ describe.each(REVISIONS)('on %s', (revision) => {
         via: 'waived',
         summary: 'It is small.',
         args: { target: 'x' },
+        session: expect.any(String),
         plan: undefined,
       },
       { outcome: 'succeeded', ends: 1, summary: 'Done.' },

@@ -119,6 +119,11 @@ async function admit(
   const { round, args } = call;
   if (call.permit || call.candidate)
     throw new DefinitionError(round.options.subject, 'a call is admitted once.');
+  // A tool that is read-only as a rule may still have calls that change something.
+  if (targets && !round.peer.caller.mayChange)
+    throw new ToolError('This call would make a change, and your token may only read.', {
+      status: 'forbidden',
+    });
   const { starts } = round.options;
   const waiver = typeof terms === 'function' || plan ? undefined : waiverIn(terms);
   if (waiver && !starts && round.journal.rounds === 0) {

@@ -29,6 +29,7 @@ import { StoreError } from '../store/error.ts';
 import { shorten } from '../text/printable.ts';
 import { Ended, type GatedCall, movedOn } from './call.ts';
 import type { Candidate } from './candidate.ts';
+import { sessionOf } from './sessions.ts';
 
 const RETRY_MS = 2000;
 const LEFT_OUT_NAMED = 10;
@@ -78,7 +79,7 @@ export class CallPermit implements Permit<unknown> {
     await this.#begin(run);
     this.hasRun = true;
     using _alive = services.audit.runs.keepAlive(run);
-    using context = this.#context();
+    using context = this.#context(run);
     let result: ToolResult;
     let error: ToolError | undefined;
     try {
@@ -179,26 +180,29 @@ export class CallPermit implements Permit<unknown> {
     if (round.peer.signal.aborted) throw new ToolError('The call was cancelled.');
     call.recheck();
     const seen = this.plan;
+    const session = sessionOf(call);
     if (!seen) {
-      const line = { ...this.#line('started'), args: this.#clearance.plan?.args ?? args };
+      const line = { ...this.#line('started'), args: this.#clearance.plan?.args ?? args, session };
       const row = toRow(line, await audit.masks.forRecords(), line.plan && 'running');
       return audit.commit({ row, starts: run });
     }
     const columns = { started_at: Date.now(), collected: round.options.starts ? 0 : 1, held: null };
     this.plan = await (seen.approval
-      ? plans.transition(seen.id, 'start', { columns, unchangedSince: seen, starts: run })
+      ? plans.transition(seen.id, 'start', { columns, unchangedSince: seen, starts: run, line: { session } })
       : plans.transition(seen.id, 'confirm', {
           columns: { ...columns, ...(await this.#confirmed(seen)) },
           starts: run,
+          line: { session },
         }));
     if (!this.plan) throw await movedOn(call, seen.id);
   }
 
   /** The work's context. A stored plan's signal also aborts when its task is cancelled, in any process. */
-  #context(): { readonly ctx: RunContext } & Disposable {
+  #context({ line }: Run): { readonly ctx: RunContext } & Disposable {
     const { round, services } = this.#call;
     const ctx = {
       ...baseContext(round),
+      line,
       markPartial: (): void => {
         this.#partial = true;
       },

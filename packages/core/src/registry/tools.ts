@@ -8,6 +8,7 @@ import type { ToolDefinition } from '../define/tool-definition.ts';
 import { asToolError, ToolError } from '../errors.ts';
 import type { GatedCall } from '../gate/call.ts';
 import { gateOf, throughGate } from '../gate/gate.ts';
+import { sessionOf } from '../gate/sessions.ts';
 import { ownArguments, runSteps } from '../gate/steps.ts';
 import type { Values } from '../schema/fields.ts';
 import { withoutNulls } from '../schema/walk.ts';
@@ -61,7 +62,7 @@ async function runTool(runtime: Runtime, entry: ToolEntry, given: Values, round:
   }
   if (action.gated) {
     const call = gated(tool.args.normalize(given));
-    const ctx = Object.assign(new RoundContext(round), { gate: gateOf(call) });
+    const ctx = Object.assign(new RoundContext(round), { gate: gateOf(call), session: sessionOf(call) });
     return throughGate(call, async () => action.gated(tool.args.parse(call.args), ctx));
   }
   let args: Values;

@@ -25,7 +25,7 @@ export async function restoreAndRecord(
     throw new ToolError(`Operation ${operation.id} is still running. Try again once it has ended.`);
   const { restore } = await import('../trash/restore.ts');
   // Getting files back matters more than the record of it.
-  const audit = (outcome: string, summary: string): Promise<void> =>
+  const audit = (outcome: string, summary: string): Promise<unknown> =>
     host
       .audit({ ...caller, outcome, summary })
       .catch((error) => console.error(`The audit trail lacks a restore: ${error}`));

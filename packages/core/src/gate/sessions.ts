@@ -1,0 +1,22 @@
+import type { GatedCall } from './call.ts';
+
+const IDLE_MS = 30 * 60_000;
+
+/** For each running server, its users' sessions, with the one that was used last at the end. */
+const sessions = new WeakMap<object, Map<string, { readonly id: string; readonly usedAt: number }>>();
+
+/** The id of a call's session: one stdio connection or, on HTTP, one user's calls to this process until they go idle. */
+export function sessionOf({ services, round }: GatedCall): string {
+  const byUser = sessions.get(services) ?? new Map();
+  sessions.set(services, byUser);
+  const now = Date.now();
+  for (const [user, { usedAt }] of services.transport === 'http' ? byUser : []) {
+    if (now - usedAt < IDLE_MS) break;
+    byUser.delete(user);
+  }
+  const { name } = round.peer.user;
+  const id: string = byUser.get(name)?.id ?? crypto.randomUUID();
+  byUser.delete(name);
+  byUser.set(name, { id, usedAt: now });
+  return id;
+}

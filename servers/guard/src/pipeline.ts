@@ -4,6 +4,8 @@ import { checkPreview, confirmationOf, planCall } from './effect/plan.ts';
 import { targetsOf } from './effect/targets.ts';
 import type { Guarded } from './guarded.ts';
 import type { GuardedTool } from './pins/catalog.ts';
+import { effectOf } from './profiles/effect.ts';
+import { rootsOf } from './profiles/roots.ts';
 import type { Decision } from './rules/policy.ts';
 
 function denial({ offeredAs }: GuardedTool, { because, doubt }: Decision): ToolError {
@@ -36,15 +38,19 @@ export async function guardCall(
   ctx: GateContext,
 ): Promise<ToolResult> {
   const { upstream, catalog, reason } = guarded;
-  const isWrite = !tool.readOnly;
+  const facts = { tool: tool.name, args, user: ctx.user };
+  let effect = effectOf(tool.profile, facts);
+  const isWrite = !tool.readOnly || effect.kind !== 'read';
+  if (effect.needsRoots && (isWrite || tool.policy.readsRoles))
+    effect = effectOf(tool.profile, facts, await rootsOf(ctx));
   const send = (caller: BaseContext, meta: Json | undefined): Promise<ToolResult> =>
     forward(upstream, tool.live, args, caller, { isWrite, meta, check: () => catalog.check(tool) });
 
-  const decision = tool.policy.decide(args, ctx.user);
+  const decision = tool.policy.decide(args, ctx.user, effect);
   if (decision.action === 'deny') throw denial(tool, decision);
   if (decision.action === 'allow' && !isWrite) return send(ctx, metaOf(ctx));
   if (isWrite) checkExact(args);
-  const targets = isWrite ? targetsOf(guarded.source, args) : undefined;
+  const targets = isWrite ? targetsOf(guarded.source, effect) : undefined;
 
   if (decision.action === 'allow') {
     const permit = await ctx.gate.admit({ targets }, { waive: `Allowed (${decision.because}).` });
@@ -54,8 +60,12 @@ export async function guardCall(
   // Not every server announces a change, so a tool is listed again before it is asked about, and before it runs.
   const checkListed = (): Promise<void> => upstream.refresh(ctx).then(() => catalog.check(tool));
   const permit = await ctx.gate.admit(
-    { targets, reason, plan: () => checkListed().then(() => planCall(guarded, tool, decision, args, ctx)) },
-    (planned) => confirmationOf(guarded, tool, decision, planned, args, ctx.user),
+    {
+      targets,
+      reason,
+      plan: () => checkListed().then(() => planCall(guarded, tool, decision, effect, args, ctx)),
+    },
+    (planned) => confirmationOf(guarded, tool, decision, effect, planned, args),
   );
   await checkListed();
   const { preview } = permit.planned;

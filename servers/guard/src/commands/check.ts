@@ -5,24 +5,51 @@ import { type Selection, sourcesOf } from '../config/sources.ts';
 import { whyUnfit } from '../effect/preview.ts';
 import { type Guarded, startAll } from '../guarded.ts';
 import type { GuardedTool } from '../pins/catalog.ts';
+import type { Belief, ToolProfile } from '../profiles/profile.ts';
+import { namesFileToWrite } from '../profiles/roles.ts';
 import { idleGlobs, namesTool } from '../rules/policy.ts';
 
 /** How long a command waits for a server, which may have to be downloaded first. */
 export const COMMAND_START_MS = 60_000;
 
-function previewNote(preview: Preview | undefined, origin: string): string {
-  return preview ? `; ${origin} by ${preview.tool ?? Object.keys(preview.with ?? {}).join(', ')}` : '';
+const EFFECT_WORDS = { read: 'reads', files: 'changes only files', write: 'makes changes' };
+
+function previewNote(preview: Preview | undefined): string | undefined {
+  return preview && `preview by ${preview.tool ?? Object.keys(preview.with ?? {}).join(', ')}`;
+}
+
+function beliefNote({ when, effect, roles = {}, preview, warning, ignored_too, origin }: Belief): string {
+  const said = [
+    effect && EFFECT_WORDS[effect],
+    ...Object.entries(roles).map(([name, role]) => `${name}: ${[role].flat().join(' and ')}`),
+    ignored_too && 'removes ignored files too',
+    previewNote(preview),
+    warning && 'warns',
+  ];
+  return `${when ? `when ${when}: ` : ''}${said.filter(Boolean).join('; ')} (${origin})`;
+}
+
+/** What the guard believes that a tool does, and why. */
+function beliefsOf({ beliefs, declared, known }: ToolProfile): string[] {
+  const unknown = Object.keys(declared).filter((name) => !known.includes(name));
+  const isNew = unknown.length > 0 && beliefs.some(({ effect }) => effect);
+  return [
+    ...beliefs.map(beliefNote),
+    ...unknown.filter(namesFileToWrite).map((name) => `with ${name} it writes a file (going by that name)`),
+    ...(isNew ? [`its profile does not know ${unknown.join(', ')}`] : []),
+  ];
 }
 
 /** One row for each rule that can decide a call of the tool. */
-function rowsOf({ offeredAs, policy, preset, distrust }: GuardedTool): string[][] {
+function rowsOf({ offeredAs, policy, profile, distrust }: GuardedTool): string[][] {
   const rows = policy.steps.map(({ action, because, rule }, index) => {
     const asks = action === 'confirm' || action === 'approval';
     const when = rule?.when ? `when ${rule.when}: ` : index > 0 ? 'otherwise: ' : '';
-    const preview = previewNote(rule?.preview, 'preview') || previewNote(preset?.preview, 'preset preview');
+    const preview = rule?.preview ? `; ${previewNote(rule.preview)}` : '';
     const group = rule?.approver_group ? `; by a member of ${rule.approver_group}` : '';
     return [index === 0 ? offeredAs : '', action, `${when}${because}${group}${asks ? preview : ''}`];
   });
+  rows.push(...beliefsOf(profile).map((belief) => ['', '', belief]));
   return distrust ? [...rows, ['', '', `${distrust} See \`askfirst-guard trust\`.`]] : rows;
 }
 
@@ -57,7 +84,15 @@ function warningsOf({ source, catalog }: Guarded): string[] {
         `${at}: a second person needs --http with authentication. Elsewhere these calls are refused.`,
     ].filter((text) => text !== false);
   });
-  return [...idleGlobs(source, [...catalog.entries.keys()]), ...perRule];
+  const perEntry = source.profile.flatMap(({ tools, roles = {} }, index) => {
+    const at = `line ${source.lineOf(['profile', index])}`;
+    const named = [...catalog.entries.values()].filter(({ name }) => namesTool(tools, name));
+    if (named.length === 0) return `${at}: this entry of the profile matches no tool.`;
+    return Object.keys(roles)
+      .filter((name) => !named.some(({ declared }) => declared.includes(name.split('.')[0] ?? '')))
+      .map((name) => `${at}: none of these tools has the argument ${name}.`);
+  });
+  return [...idleGlobs(source, [...catalog.entries.keys()]), ...perRule, ...perEntry];
 }
 
 /** `askfirst-guard check`. It lists each server's tools, and calls none. */

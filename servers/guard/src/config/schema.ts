@@ -1,12 +1,16 @@
 import { parseDuration } from '@askfirst/core';
 import { isReturnAddress, messageOf } from '@askfirst/core/proxy';
 import * as z from 'zod';
+import { ROLES } from '../profiles/roles.ts';
 import { faultIn } from '../rules/expression.ts';
 import { serverName, variableName } from './names.ts';
 
 /** From the loosest to the strictest. */
 export const ACTIONS = ['allow', 'confirm', 'approval', 'deny'] as const;
 export type Action = (typeof ACTIONS)[number];
+
+/** What a profile can say of a call, from the mildest to the gravest. */
+export const EFFECTS = ['read', 'files', 'write'] as const;
 
 /** `${NAME}`, which stands for a secret in `url`, `headers`, `oauth` and `env`. */
 export const SECRET_REFERENCE = /\$\{([^}]*)\}/g;
@@ -45,7 +49,7 @@ export const previewSchema = z
     from: z
       .record(
         z.string(),
-        checked((source) => faultIn(source, false)),
+        checked((source) => faultIn(source, false, false)),
       )
       .optional()
       .describe('Arguments for the other tool, each as CEL over args'),
@@ -60,17 +64,47 @@ export const previewSchema = z
     message: 'This is for another tool. Name it in `tool`, or use `with`.',
   });
 
+const tools = z
+  .union(
+    [glob, z.array(glob).min(1, 'Name at least one tool.')],
+    'Give a name, a glob in quotes, or a list of them.',
+  )
+  .describe("A glob, or a list of them, over the server's own names for its tools");
+
+const role = z.enum(ROLES);
+
+export const profileEntrySchema = z.strictObject({
+  tools,
+  when: checked((source) => faultIn(source, true, false))
+    .optional()
+    .describe('A condition in CEL over args, tool and user'),
+  effect: z
+    .enum(EFFECTS)
+    .optional()
+    .describe(
+      'read changes nothing, files changes only the paths that have roles, and write may change anything',
+    ),
+  roles: z
+    .record(z.string(), z.union([role, z.array(role)], `Give one of ${ROLES.join(', ')}, or a list of them.`))
+    .optional()
+    .describe('What each argument means'),
+  relative_to: z
+    .array(z.enum(['cwd', 'arguments', 'roots']))
+    .optional()
+    .describe(
+      "Where the server may look for a relative path: its own folder, those in its command, or the client's roots",
+    ),
+  ignored_too: z.boolean().optional().describe('The call may remove files in its folder that git ignores'),
+  preview: previewSchema.optional().describe('A call that shows the effect before anyone is asked'),
+  warning: z.string().min(1).optional().describe('A sentence for the question'),
+});
+
 const ruleSchema = z
   .strictObject({
-    tools: z
-      .union(
-        [glob, z.array(glob).min(1, 'Name at least one tool.')],
-        'Give a name, a glob in quotes, or a list of them.',
-      )
-      .describe("A glob, or a list of them, over the server's own names for its tools"),
-    when: checked((source) => faultIn(source, true))
+    tools,
+    when: checked((source) => faultIn(source, true, true))
       .optional()
-      .describe('A condition in CEL over args, tool and user'),
+      .describe('A condition in CEL over args, tool, user and the roles, such as writes'),
     do: z.enum(ACTIONS).describe('approval needs a second person'),
     approver_group: z.string().min(1).optional().describe('Only a member of this group may approve'),
     preview: previewSchema.optional().describe('A call that shows the effect before anyone is asked'),
@@ -98,6 +132,10 @@ const oauthSchema = z.strictObject({
   scopes: z.array(word).optional().describe('The scopes to ask for, in place of those that the server names'),
 });
 
+const mode = z
+  .enum(['ask', 'auto'])
+  .describe('auto runs a call that no rule matches unasked, if it can be undone');
+
 export const serverSchema = z
   .strictObject({
     command: z.array(word).min(1, 'Name the program.').optional().describe('The program and its arguments'),
@@ -121,7 +159,12 @@ export const serverSchema = z
       .default([])
       .describe("Variables passed on from the guard's own environment, and masked"),
     trust_hints: z.boolean().optional().describe('false makes read-only tools ask too'),
-    presets: z.boolean().default(true).describe('false turns off the built-in previews and warnings'),
+    presets: z.boolean().default(true).describe('false turns off the built-in profile'),
+    profile: z
+      .array(profileEntrySchema)
+      .default([])
+      .describe('What its tools do, and what their arguments mean'),
+    mode: mode.optional(),
     shared: z.boolean().default(false).describe('true gives all users of an HTTP guard one connection'),
     timeout: duration.default('1h').describe('How long a call may go without an answer or progress'),
     rules: z.array(ruleSchema).default([]).describe('The first that matches decides'),
@@ -151,6 +194,7 @@ export const serverSchema = z
 
 export const configSchema = z.strictObject({
   trust_hints: z.boolean().default(true).describe('false makes the read-only tools of every server ask too'),
+  mode: mode.default('ask'),
   servers: z
     .record(serverName, serverSchema)
     .refine((servers) => Object.keys(servers).length > 0, 'Add a server, with its `command` or `url`.'),
@@ -159,6 +203,7 @@ export const configSchema = z.strictObject({
 export type Config = z.output<typeof configSchema>;
 export type ServerConfig = z.output<typeof serverSchema>;
 export type Rule = z.output<typeof ruleSchema>;
+export type ProfileEntry = z.output<typeof profileEntrySchema>;
 export type Preview = z.output<typeof previewSchema>;
 
 /** The schema for editors. */

@@ -20,7 +20,9 @@ export interface Selection extends RemoteOptions {
 }
 
 /** A server to guard: how it is reached, and the rules for it. */
-export interface Source extends UpstreamSettings, Pick<ServerConfig, 'rules' | 'presets'> {
+export interface Source
+  extends UpstreamSettings,
+    Pick<ServerConfig, 'rules' | 'presets' | 'profile' | 'mode'> {
   /** Equal for the same command or URL, under any name. */
   readonly place: string;
   /** What its pins are kept under. */
@@ -120,6 +122,8 @@ function sourceOf(name: string, server: ServerConfig, origin: Origin): Source {
     setup: digest([place, settings, hosts]).slice(0, 12),
     rules: server.rules,
     presets: server.presets,
+    profile: server.profile,
+    mode: server.mode,
     shared: server.shared,
     trustHints: server.trust_hints ?? true,
     timeoutMs: parseDuration(server.timeout),
@@ -159,7 +163,7 @@ export function sourcesOf(selection: Selection): Source[] {
     const command = server.command?.map((word) => (word.startsWith('~/') ? expandHome(word) : word));
     const lineOf = (path: Path): number => read.lineOf(['servers', key, ...path]);
     const login = `${guardName} login ${key} --config ${resolve(file)}`;
-    const whole = { trust_hints: read.config.trust_hints, ...server, command };
+    const whole = { trust_hints: read.config.trust_hints, mode: read.config.mode, ...server, command };
     return sourceOf(key, whole, { cwd: dirname(resolve(file)), lineOf, login });
   });
 }

@@ -1,10 +1,10 @@
-import { type BaseContext, type Confirmation, type PlanItem, ToolError, type User } from '@askfirst/core';
+import { type BaseContext, type Confirmation, type PlanItem, ToolError } from '@askfirst/core';
 import type { Json } from '@askfirst/core/proxy';
 import type { Preview } from '../config/schema.ts';
 import type { Guarded } from '../guarded.ts';
 import type { GuardedTool } from '../pins/catalog.ts';
+import type { Effect } from '../profiles/effect.ts';
 import type { Decision } from '../rules/policy.ts';
-import { presetPreview, presetWarnings } from './presets.ts';
 import { type Finding, runPreview } from './preview.ts';
 import { wordQuestion } from './question.ts';
 import { readable } from './text.ts';
@@ -23,6 +23,7 @@ export async function planCall(
   guarded: Guarded,
   tool: GuardedTool,
   decision: Decision,
+  effect: Effect,
   args: Json,
   ctx: BaseContext,
 ): Promise<{ data: Planned; items: PlanItem[] }> {
@@ -31,7 +32,7 @@ export async function planCall(
   const items = Object.entries(args)
     .filter(([, value]) => typeof value === 'object' && /\\[n"]|.{80}/.test(JSON.stringify(value)))
     .map(([name, value]) => ({ label: `The argument ${name}`, value: null, detail: readable(value) }));
-  const preview = decision.preview ?? presetPreview(tool.preset, { tool: tool.name, args, user: ctx.user });
+  const preview = decision.preview ?? effect.preview;
   if (!preview) return { data, items };
   const { finding, unanswered: _unanswered, ...shown } = await runPreview(guarded, tool, preview, args, ctx);
   return {
@@ -45,15 +46,15 @@ export function confirmationOf(
   { source, host }: Guarded,
   tool: GuardedTool,
   { action, because, group, show, doubt }: Decision,
+  effect: Effect,
   planned: Planned,
   args: Json,
-  user: User,
 ): Confirmation {
   const { failure, size, gist } = planned.preview?.finding ?? {};
   const warnings = [
     ...(tool.distrust ? [tool.distrust] : []),
     ...(failure ? [`The preview failed: ${failure}`] : []),
-    ...presetWarnings(tool.preset, { tool: tool.name, args, user }),
+    ...effect.warnings,
   ];
   // A secret that is cut short could no longer be found and hidden.
   const shown = host.secrets.hideIn(args);

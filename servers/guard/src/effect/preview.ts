@@ -4,8 +4,9 @@ import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/valida
 import type { Preview } from '../config/schema.ts';
 import type { Guarded } from '../guarded.ts';
 import type { Catalog, GuardedTool } from '../pins/catalog.ts';
+import { effectOf } from '../profiles/effect.ts';
+import { propertiesOf } from '../profiles/profile.ts';
 import { compile } from '../rules/expression.ts';
-import { propertiesOf } from './presets.ts';
 import { inline } from './question.ts';
 import { diffSize, readable, unifiedDiff } from './text.ts';
 
@@ -81,7 +82,9 @@ function callOf(
   const schema = structuredClone(previewer.live.inputSchema) as Json;
   if (!new CfWorkerJsonSchemaValidator().getValidator(schema)(args).valid)
     throw new Error(`its arguments do not fit the schema of ${previewer.name}`);
-  const { action, because } = previewer.policy.decide(args, user);
+  const effect = effectOf(previewer.profile, { tool: previewer.name, args, user });
+  if (!itself && effect.kind !== 'read') throw new Error(`this call of ${previewer.name} is not read-only`);
+  const { action, because } = previewer.policy.decide(args, user, effect);
   if (itself ? action === 'deny' : action !== 'allow')
     throw new Error(`${previewer.name} is not allowed (${because})`);
   return [previewer, args];

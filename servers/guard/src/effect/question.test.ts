@@ -1,8 +1,5 @@
 import { expect, test } from 'bun:test';
 import * as fc from 'fast-check';
-import { previewSchema } from '../config/schema.ts';
-import { faultIn } from '../rules/expression.ts';
-import { PRESETS, presetFor } from './presets.ts';
 import { inline, wordQuestion } from './question.ts';
 import { diffSize, readable, unifiedDiff } from './text.ts';
 
@@ -68,23 +65,6 @@ test('lines that look like the headers of a diff are counted', () => {
 test('two long and unlike texts are shown as a whole replacement', () => {
   const text = (mark, length) => Array.from({ length }, (_, n) => `${mark}${n}\n`).join('');
   expect(diffSize(unifiedDiff(text('a', 2000), text('b', 1500)))).toBe('+1500 −2000 lines');
-});
-
-test('every preset is well formed', () => {
-  for (const { preview, previewWhen, warnings = [] } of [...PRESETS.values()].flat()) {
-    if (preview) previewSchema.parse(preview);
-    for (const when of [previewWhen, ...warnings.map(({ when }) => when)])
-      expect(when && faultIn(when, true)).toBeUndefined();
-  }
-});
-
-test("a preset needs the server's name and the tool's schema", () => {
-  const edit = (properties) => ({ name: 'edit_file', inputSchema: { properties } });
-  const known = { path: { type: 'string' }, edits: { type: 'array' }, dryRun: { type: 'boolean' } };
-  expect(presetFor('secure-filesystem-server', edit(known))).toBeDefined();
-  expect(presetFor('another', edit(known))).toBeUndefined();
-  for (const other of [{ dryRun: { type: 'string' } }, { mode: {} }])
-    expect(presetFor('secure-filesystem-server', edit({ ...known, ...other }))).toBeUndefined();
 });
 
 test('padding hides neither the middle of a value nor its size', () => {

@@ -9,7 +9,7 @@ import {
   whyUnusable,
 } from '@askfirst/core/proxy';
 import type { Source } from '../config/sources.ts';
-import { type Preset, presetFor, propertiesOf } from '../effect/presets.ts';
+import { profileOf, propertiesOf, type ToolProfile } from '../profiles/profile.ts';
 import { Policy, type Standing } from '../rules/policy.ts';
 import { changedParts, type PinStore, type Pins, pinnedParts } from './pins.ts';
 
@@ -24,10 +24,10 @@ export interface GuardedTool extends Standing {
   readonly listing: Json;
   /** Why it is not trusted, as a sentence. */
   readonly distrust: string | undefined;
-  /** Its hint is believed, so its calls are no writes. */
+  /** Its hint is believed, so its calls are no writes unless its profile or their arguments say so. */
   readonly readOnly: boolean;
   readonly policy: Policy;
-  readonly preset: Preset | undefined;
+  readonly profile: ToolProfile;
   readonly version: string;
 }
 
@@ -147,7 +147,7 @@ export class Catalog {
     const listing = changes.length > 0 ? { ...pin.listing, ...stale } : live;
     const readOnlyHint = isRecord(live.annotations) && live.annotations.readOnlyHint === true;
     const standing = { name, readOnlyHint, trusted, declared: Object.keys(propertiesOf(live)) };
-    const preset = this.#source.presets ? presetFor(server, live) : undefined;
+    const profile = profileOf(this.#source, server, live);
     return {
       ...standing,
       offeredAs: offeredName(this.#servers, this.#source.name, name),
@@ -157,14 +157,16 @@ export class Catalog {
       distrust,
       readOnly: readOnlyHint && trusted && this.#source.trustHints,
       policy: new Policy(this.#source, standing),
-      preset,
+      profile,
       version: digest([
         pinnedParts(live),
         pinnedParts(listing),
         listing._meta,
         listing.icons,
         distrust,
-        preset,
+        profile.beliefs.length > 0
+          ? profile.beliefs.map(({ condition: _condition, origin: _origin, ...said }) => said)
+          : undefined,
       ]),
     };
   }

@@ -1,37 +1,44 @@
 import type { User } from '@askfirst/core';
 import { headline, type Json } from '@askfirst/core/proxy';
 import { Environment } from '@marcbachmann/cel-js';
-import { within } from './within.ts';
+import { ROLE_LISTS, type Use, valuesOf } from '../profiles/roles.ts';
+import { named, within } from './within.ts';
 
 /** What an expression can see of a call. */
 export interface Facts {
   readonly tool: string;
   readonly args: Json;
   readonly user: User;
+  /** For a rule: what the call's arguments mean. */
+  readonly uses?: readonly Use[];
 }
 
 /** A CEL expression, ready to run. It throws if it cannot be evaluated. */
 export type Expression = (facts: Facts) => unknown;
 
-function environment(isWithin: typeof within): Environment {
-  return new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true })
+function environment(isWithin: typeof within, hasRoles = true): Environment {
+  const made = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
+  for (const list of hasRoles ? Object.keys(ROLE_LISTS) : []) made.registerVariable(list, 'list<string>');
+  return made
     .registerVariable('args', 'map')
     .registerVariable('tool', 'string')
     .registerVariable({
       name: 'user',
       schema: { name: 'string', authenticated: 'bool', groups: 'list<string>', claims: 'map' },
     })
-    .registerFunction('within(string, string): bool', isWithin);
+    .registerFunction('within(string, string): bool', isWithin)
+    .registerFunction('named(string, string): bool', named);
 }
 
 const LOCAL = environment(within);
+const NO_ROLES = environment(within, false);
 const REMOTE = environment(() => {
   throw new Error("within() cannot see a remote server's disk");
 });
 
 /** What is wrong with an expression, if anything. A condition must give true or false. */
-export function faultIn(source: string, isCondition: boolean): string | undefined {
-  const { valid, type, error } = LOCAL.check(source);
+export function faultIn(source: string, isCondition: boolean, hasRoles: boolean): string | undefined {
+  const { valid, type, error } = (hasRoles ? LOCAL : NO_ROLES).check(source);
   if (!valid)
     return `${headline(error)}. Write CEL over args.NAME, tool and user.name, such as: args.mode == "list"`;
   return isCondition && type !== 'bool' && type !== 'dyn'
@@ -39,10 +46,22 @@ export function faultIn(source: string, isCondition: boolean): string | undefine
     : undefined;
 }
 
+/** The lists of roles that an expression names. */
+export function roleListsIn(source: string): string[] {
+  const code = source.replace(/"(\\.|[^"\\])*"|'(\\.|[^'\\])*'/g, '');
+  return Object.keys(ROLE_LISTS).filter((list) => new RegExp(`(?<![.?\\w])${list}\\b`).test(code));
+}
+
 export function compile(source: string, remote: boolean): Expression {
+  const lists = roleListsIn(source);
   const run = (remote ? REMOTE : LOCAL).parse(source);
-  return ({ tool, args, user: { name, authenticated, groups = [], claims = {} } }) =>
-    run({ tool, args, user: { name, authenticated, groups, claims } });
+  return ({ tool, args, uses = [], user: { name, authenticated, groups = [], claims = {} } }) =>
+    run({
+      ...Object.fromEntries(lists.map((list) => [list, valuesOf(uses, ROLE_LISTS[list] ?? [])])),
+      tool,
+      args,
+      user: { name, authenticated, groups, claims },
+    });
 }
 
 /** Gives true or false, or why the condition cannot be evaluated. */

@@ -2,7 +2,8 @@ import type { User } from '@askfirst/core';
 import type { Json } from '@askfirst/core/proxy';
 import { ACTIONS, type Action, type Preview, type Rule } from '../config/schema.ts';
 import type { Source } from '../config/sources.ts';
-import { compile, type Expression, test } from './expression.ts';
+import { type Reach, ROLE_LISTS, valuesOf } from '../profiles/roles.ts';
+import { compile, type Expression, roleListsIn, test } from './expression.ts';
 
 /** How far a tool can be taken at its word. */
 export interface Standing {
@@ -27,11 +28,15 @@ export interface Decision {
   readonly show?: readonly string[] | undefined;
   /** Why that rule's condition could not be evaluated. */
   readonly doubt?: string | undefined;
+  /** It asks only because no rule matched: its tool is as it was pinned. */
+  readonly unruled?: boolean | undefined;
 }
 
 interface Step extends Decision {
   readonly rule?: Rule | undefined;
   readonly condition?: Expression | undefined;
+  /** The lists of roles that its condition names. */
+  readonly lists?: readonly string[];
 }
 
 export function namesTool(globs: string | readonly string[], tool: string): boolean {
@@ -53,15 +58,31 @@ export function idleGlobs({ rules, lineOf }: Source, tools: readonly string[]): 
   );
 }
 
-function fallback({ trustHints }: Source, { readOnlyHint }: Standing): Step {
-  if (!readOnlyHint) return { action: 'confirm', because: 'no rule, and it is not read-only' };
+const FALSE_HINT: Step = {
+  action: 'confirm',
+  because: 'no rule, and this call is not read-only, whatever its tool says',
+  unruled: true,
+};
+
+function fallback({ trustHints }: Source, { readOnlyHint, trusted }: Standing): Step {
+  if (!readOnlyHint)
+    return { action: 'confirm', because: 'no rule, and it is not read-only', unruled: trusted };
   return trustHints
     ? { action: 'allow', because: 'no rule, and it says it is read-only' }
     : { action: 'confirm', because: 'no rule, and trust_hints is false' };
 }
 
-function readsArguments(rule: Rule | undefined): boolean {
-  return /\bargs\b/.test(rule?.when ?? '');
+function readsArguments({ rule, lists = [] }: Step): boolean {
+  return lists.length > 0 || /\bargs\b/.test(rule?.when ?? '');
+}
+
+/** `writes.all(…)` is true of a call that drops a table. So an `allow` on roles counts only if they tell what the call does. */
+function describes(lists: readonly string[], { kind, uses }: Reach): boolean {
+  const filled = lists.filter((list) => valuesOf(uses, ROLE_LISTS[list] ?? []).length > 0);
+  if (kind === 'read') return filled.length > 0;
+  return filled.some((list) =>
+    (kind === 'files' ? ['writes'] : ['destinations', 'sql', 'commands']).includes(list),
+  );
 }
 
 /** Many servers take `Path` for `path`, or `dry_run` for `dryRun`, where a condition would see only the other. */
@@ -81,13 +102,15 @@ function stricter(doubtful: Decision, next: Decision): Decision {
   // A plan can name one group only, and choosing between two would be a guess.
   if (doubtful.group && next.group && doubtful.group !== next.group) return { ...doubtful, action: 'deny' };
   // The doubtful rule may be there to keep such calls from a dry run that is not safe for them.
-  return { ...chosen, group: doubtful.group ?? next.group, preview: undefined };
+  return { ...chosen, group: doubtful.group ?? next.group, preview: undefined, unruled: false };
 }
 
 /** The rules of one tool. */
 export class Policy {
   /** The rules that name the tool, up to the first with no condition, or else the default. */
   readonly steps: readonly Step[];
+  /** Whether any of them speaks of roles. */
+  readonly readsRoles: boolean;
   readonly #tool: Standing;
 
   constructor(source: Source, tool: Standing) {
@@ -96,7 +119,9 @@ export class Policy {
       const condition = rule.when === undefined ? undefined : compile(rule.when, 'url' in source.address);
       const because = `rule ${index + 1}, line ${source.lineOf(['rules', index])}`;
       const { do: action, approver_group: group, preview, show } = rule;
-      return [{ action, because, group, preview, show, rule, condition }];
+      return [
+        { action, because, group, preview, show, rule, condition, lists: roleListsIn(rule.when ?? '') },
+      ];
     });
     steps.push(fallback(source, tool));
     this.#tool = tool;
@@ -107,12 +132,14 @@ export class Policy {
           ? { ...step, action: 'confirm', because: 'it is not as it was pinned' }
           : step,
       );
+    this.readsRoles = this.steps.some(({ lists = [] }) => lists.length > 0);
   }
 
   /** Whether every call of this user is denied, whatever its arguments. */
   alwaysDenies(user: User): boolean {
-    for (const { action, rule, condition } of this.steps) {
-      const depends = readsArguments(rule) || /\bwithin\b/.test(rule?.when ?? '');
+    for (const step of this.steps) {
+      const { action, rule, condition } = step;
+      const depends = readsArguments(step) || /\bwithin\b/.test(rule?.when ?? '');
       const holds = !condition || (!depends && test(condition, { tool: this.#tool.name, args: {}, user }));
       if (action === 'deny' && holds !== false) return true;
       if (action !== 'deny' && (depends || holds === true)) return false;
@@ -121,10 +148,12 @@ export class Policy {
   }
 
   /** The first match decides. A rule that may or may not match counts only if it is stricter than what follows. */
-  decide(args: Json, user: User): Decision {
+  decide(args: Json, user: User, effect: Reach): Decision {
     let decision: Decision | undefined;
-    for (const step of this.steps) {
-      const holds = this.#holds(step, args, user);
+    for (const listed of this.steps) {
+      const isFalseHint = listed.action === 'allow' && !listed.rule && effect.kind !== 'read';
+      const step = isFalseHint ? FALSE_HINT : listed;
+      const holds = this.#holds(step, args, user, effect);
       if (holds === false || (holds !== true && step.action === 'allow')) continue;
       const next = holds === true ? step : { ...step, preview: undefined, doubt: holds };
       decision = decision ? stricter(decision, next) : next;
@@ -134,9 +163,14 @@ export class Policy {
   }
 
   /** Gives true or false, or why the step's condition cannot be evaluated. */
-  #holds({ condition, rule }: Step, args: Json, user: User): boolean | string {
+  #holds(step: Step, args: Json, user: User, effect: Reach): boolean | string {
+    const { action, condition, lists = [] } = step;
     if (!condition) return true;
+    if (action === 'allow' && lists.length > 0 && !describes(lists, effect)) return false;
     const { name, declared } = this.#tool;
-    return (readsArguments(rule) && lookalike(args, declared)) || test(condition, { tool: name, args, user });
+    return (
+      (readsArguments(step) && lookalike(args, declared)) ||
+      test(condition, { tool: name, args, user, uses: effect.uses })
+    );
   }
 }

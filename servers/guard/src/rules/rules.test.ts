@@ -49,10 +49,15 @@ function policy(rules, tool = {}, source = {}) {
     command: ['x'],
     rules: rules.map((rule) => ({ tools: '*', ...rule })),
   });
-  return new Policy(
+  const made = new Policy(
     { rules: parsed.rules, address: { command: [] }, trustHints: true, lineOf: () => 1, ...source },
     { name: 'fs/write', readOnlyHint: false, trusted: true, declared: ['n', 'path', 'dryRun'], ...tool },
   );
+  const effect = { kind: tool.readOnlyHint ? 'read' : 'write', uses: [] };
+  return {
+    alwaysDenies: (user) => made.alwaysDenies(user),
+    decide: (args, user) => made.decide(args, user, effect),
+  };
 }
 const unknown = (action) => ({ when: 'args.absent == 1', do: action });
 const readOnly = { readOnlyHint: true };

@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 
 const MOST_LINKS = 40;
 const OWN_PROCESS = /^\/(proc\/(thread-)?self|dev\/fd)$/;
@@ -49,4 +49,11 @@ export function locate(path: string): string {
 /** Whether `path` is `folder` or lies under it. It throws if that cannot be told. */
 export function within(path: string, folder: string): boolean {
   return `${locate(path)}/`.startsWith(join(locate(folder), '/'));
+}
+
+/** Whether the last part of a path, or of where its links lead, fits a glob. Case does not count. */
+export function named(path: string, glob: string): boolean {
+  const fits = (text: string): boolean =>
+    new Bun.Glob(glob.toLowerCase()).match(basename(text).toLowerCase());
+  return fits(resolve('/', path)) || (isAbsolute(path) && fits(locate(path)));
 }

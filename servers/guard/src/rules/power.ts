@@ -1,0 +1,46 @@
+import { locate } from './within.ts';
+
+/** Folders and files, by name, that decide what an agent, a shell, git or CI will run. They count at any depth. */
+const NAMES = [
+  // Git, and its hooks
+  /^\.(git|gitconfig|gitattributes|gitmodules|githooks|husky|pre-commit-config\.ya?ml)$|^\.?lefthook.*\.ya?ml$/,
+  // Keys and credentials
+  /^\.(ssh|gnupg|aws|kube|docker|netrc|npmrc|yarnrc(\.yml)?)$/,
+  // Start-up files of shells, sessions and runtimes
+  /^\.(bash(rc|_profile|_login|_logout|_aliases)|z(shrc|shenv|profile|login|logout)|[ck]shrc|tcshrc|x?profile|envrc)$/,
+  /^(\.config|\.local|launchagents|\.?bunfig\.toml)$/,
+  // Clients, and the guard
+  /^\.(claude|claude\.json|cursor|vscode|codex|gemini|windsurf|codeium|zed|idea|devcontainer|askfirst)$/,
+  /^(\.?mcp\.json|mcp_config\.json|claude_desktop_config\.json|.*\.code-workspace|guard\.ya?ml)$/,
+  // CI
+  /^\.(github|gitea|forgejo|gitlab|circleci|buildkite|woodpecker|ci)$/,
+  /^(\.(gitlab-ci|travis|drone|woodpecker)|azure-pipelines|bitbucket-pipelines)\.ya?ml$|^jenkinsfile$/,
+];
+const POWERFUL = new RegExp(NAMES.map(({ source }) => source).join('|'));
+
+/** Disks may ignore case and Unicode forms, and macOS ignores some invisible characters too. */
+const fold = (path: string): string =>
+  `${path}/`
+    .normalize('NFKC')
+    .replace(/\p{Cf}/gu, '')
+    .toLowerCase()
+    .replace(/\/+$/, '/');
+
+/** Whether a path's own text names a place that gives an agent more power, or lies in or above one of `own`. */
+export function namesPower(path: string, own: readonly string[]): boolean {
+  const folded = fold(path);
+  if (folded.split('/').some((name) => POWERFUL.test(name))) return true;
+  return own.map(fold).some((place) => folded.startsWith(place) || place.startsWith(folded));
+}
+
+/**
+ * Whether changing a path could give an agent more power, by its name or by where its links lead. In doubt it could.
+ * `own` holds the real places of the guard's config and state.
+ */
+export function givesPower(path: string, own: readonly string[]): boolean {
+  try {
+    return namesPower(path, own) || namesPower(locate(path), own);
+  } catch {
+    return true;
+  }
+}

@@ -40,7 +40,8 @@ export function trimLine(line: string): string {
 
 /** Decodes whole lines, each as `trimLine` leaves it. */
 export function decodeLines(bytes: Buffer, start: number, end: number): string {
-  let text = decode(bytes, start, end);
+  const part = bytes.subarray(start, end);
+  let text = isAscii(part) ? clean(part.toString('latin1')) : decode(bytes, start, end);
   if (text.includes('\r')) text = text.replaceAll('\r\n', '\n');
   if (text.includes('\r')) text = text.replace(/(?<!\r)\r+(?=\n|$)/g, '');
   return text.includes('\ufeff') ? text.replace(/(?<=^|\n)\ufeff/g, '') : text;

@@ -10,7 +10,8 @@ const MOST = {
   valueLength: 300,
   exactNumbers: 250_000,
 };
-const SKETCH_CELLS = 1 << 20;
+const SKETCH_BITS = 19;
+const SKETCH_CELLS = 1 << SKETCH_BITS;
 
 /** The values of the fields that entries are grouped by. `null` stands for an entry without the field. */
 export type Values = readonly (string | null)[];
@@ -35,6 +36,8 @@ export interface GroupFindings {
 }
 
 function keyOf(values: Values): string {
+  const [first] = values;
+  if (values.length === 1 && first && first.charCodeAt(0) > 1) return first.slice(0, MOST.valueLength);
   let key = '';
   for (const value of values) key += value === null ? '\0' : `\x01${value.slice(0, MOST.valueLength)}`;
   return key;
@@ -126,7 +129,9 @@ export class GroupTable {
   #estimate(key: string, worth: number): number {
     if (!this.forgotGroups || isByPercentile(this.#order)) return worth;
     this.#sketch ??= new Float32Array(SKETCH_CELLS);
-    const cell = Bun.hash.xxHash32(key) % SKETCH_CELLS;
+    let hash = 0;
+    for (let at = 0; at < key.length; at += 1) hash = Math.imul(hash ^ key.charCodeAt(at), 0x9e3779b1);
+    const cell = hash >>> (32 - SKETCH_BITS);
     (this.#sketch[cell] as number) += worth;
     this.#sketched += worth;
     return (this.#sketch[cell] as number) - this.#sketched / SKETCH_CELLS;

@@ -104,7 +104,7 @@ export class Histogram {
   }
 
   #bucket(slot: number): ByLevel {
-    return this.#buckets.getOrInsertComputed(slot, () => ({}));
+    return this.#buckets.get(slot) ?? this.#buckets.getOrInsert(slot, {});
   }
 
   #widen(): void {

@@ -4,6 +4,8 @@ const MOST_VALUES = 50_000;
 const MOST_EXACT = 1_000_000;
 /** Past `MOST_EXACT` numbers, each is rounded to a power of this: within 1%. */
 const RATIO = 1.018;
+/** How many different numbers a collection tallies, and how many listed ones take the memory of each. */
+const TALLIED = { most: 10_000, cost: 4 };
 const NO_STEPS = new Float64Array(0);
 /** A collection this small stays exact whatever the others hold. */
 const FEW = 128;
@@ -52,7 +54,7 @@ export interface Allowance {
 
 /** The allowance of one question. */
 function allowance(): Allowance {
-  return { left: MOST_EXACT };
+  return { left: MOST_EXACT + TALLIED.most * TALLIED.cost };
 }
 
 /** A number's step on a scale of powers of `RATIO` from 1e-9 up, negative for a negative number. */
@@ -60,16 +62,34 @@ function stepOf(value: number): number {
   return Math.sign(value) * Math.max(1, Math.round(Math.log(Math.abs(value) * 1e9) / Math.log(RATIO)));
 }
 
+/** The number of a rank, from 1, among some single numbers and some repeated ones, both in order. */
+function exactAt(
+  rank: number,
+  singles: Float64Array,
+  repeated: readonly (readonly [number, number])[],
+): number | undefined {
+  let [next, repeats] = [0, 0];
+  for (const [value, times] of repeated) {
+    while (next < singles.length && (singles[next] as number) < value) next += 1;
+    if (next + repeats >= rank) break;
+    repeats += times;
+    if (next + repeats >= rank) return value;
+  }
+  return singles[rank - repeats - 1];
+}
+
 /** A collection's numbers as plain data, which is what reaches another thread. */
 export type Numbers = Pick<
   Percentiles,
-  'kept' | 'steps' | 'lowest' | 'zeros' | 'count' | 'sum' | 'min' | 'max'
+  'kept' | 'repeated' | 'steps' | 'lowest' | 'zeros' | 'count' | 'sum' | 'min' | 'max'
 >;
 
 /** Collects numbers for their percentiles, by nearest rank. */
 export class Percentiles {
   readonly #allowance: Allowance;
   kept: number[] | undefined = [];
+  /** Past the first few, numbers with how often each came. Most logs have few different ones, however long they are. */
+  repeated: Map<number, number> | undefined;
   /** Once they are too many to keep: how many are at each step, from `lowest` on. Zeros are counted apart. */
   steps: Float64Array = NO_STEPS;
   lowest = 0;
@@ -88,11 +108,7 @@ export class Percentiles {
   }
 
   add(value: number, times = 1): void {
-    if (this.kept && times > this.#allowance.left && this.kept.length + times > FEW) this.#giveUpExactness();
-    if (this.kept) {
-      for (let turn = 0; turn < times; turn += 1) this.kept.push(value);
-      this.#allowance.left -= times;
-    } else this.#round(stepOf(value), times);
+    this.#keep(value, times);
     this.count += times;
     this.sum += value * times;
     this.min = Math.min(this.min, value);
@@ -101,13 +117,12 @@ export class Percentiles {
 
   /** Takes over another collection's numbers. */
   absorb(other: Numbers): void {
-    const { kept } = other;
-    if (kept) {
-      if (other instanceof Percentiles) other.#allowance.left += kept.length;
-      for (const value of kept) this.add(value);
-      return;
-    }
-    this.#giveUpExactness();
+    const { kept, repeated } = other;
+    if (other instanceof Percentiles)
+      other.#allowance.left += (kept?.length ?? 0) + (repeated?.size ?? 0) * TALLIED.cost;
+    if (!kept) this.#giveUpExactness();
+    for (const value of kept ?? []) this.#keep(value, 1);
+    for (const [value, times] of repeated ?? []) this.#keep(value, times);
     for (const [index, times] of other.steps.entries())
       if (times > 0) this.#round(other.lowest + index, times);
     this.zeros += other.zeros;
@@ -119,15 +134,39 @@ export class Percentiles {
 
   /** `undefined` if there were no numbers. */
   spread(): Spread | undefined {
-    const [count, min, max] = [this.count, this.min, this.max];
+    const { count, min, max } = this;
     if (count === 0) return undefined;
     const sorted = this.kept && Float64Array.from(this.kept).sort();
+    const repeated = [...(this.repeated ?? [])].sort(([a], [b]) => a - b);
     const at = (percent: number): number => {
       const rank = Math.ceil((count * percent) / 100);
-      return sorted ? (sorted[rank - 1] ?? max) : Math.min(max, Math.max(min, this.#roundedAt(rank)));
+      return sorted
+        ? (exactAt(rank, sorted, repeated) ?? max)
+        : Math.min(max, Math.max(min, this.#roundedAt(rank)));
     };
     const mean = Number((this.sum / count).toPrecision(6));
     return { count, min, p50: at(50), p90: at(90), p95: at(95), p99: at(99), max, mean };
+  }
+
+  #keep(value: number, times: number): void {
+    const { kept, repeated } = this;
+    const known = repeated?.get(value);
+    if (repeated && known !== undefined) repeated.set(value, known + times);
+    else if (!kept) this.#round(stepOf(value), times);
+    else if (kept.length + times <= FEW) this.#list(kept, value, times);
+    else if ((repeated?.size ?? 0) < TALLIED.most && this.#allowance.left >= TALLIED.cost) {
+      this.repeated = (repeated ?? new Map()).set(value, times);
+      this.#allowance.left -= TALLIED.cost;
+    } else if (times <= this.#allowance.left) this.#list(kept, value, times);
+    else {
+      this.#giveUpExactness();
+      this.#round(stepOf(value), times);
+    }
+  }
+
+  #list(kept: number[], value: number, times: number): void {
+    for (let turn = 0; turn < times; turn += 1) kept.push(value);
+    this.#allowance.left -= times;
   }
 
   #roundedAt(rank: number): number {
@@ -144,7 +183,9 @@ export class Percentiles {
 
   #giveUpExactness(): void {
     for (const kept of this.kept ?? []) this.#round(stepOf(kept), 1);
+    for (const [value, times] of this.repeated ?? []) this.#round(stepOf(value), times);
     this.kept = undefined;
+    this.repeated = undefined;
   }
 
   #round(step: number, times: number): void {

@@ -14,7 +14,8 @@ const REQUEST_LINE = /^([A-Z]{3,10}) (\S+)(?: HTTP\/[\d.]+)?$/;
 /** A request and its status in the words of a message, as frameworks write one. */
 const IN_WORDS =
   /\b(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)[\s|]+"?(?:\w+:\/\/[^\s/]+)?(\/[^\s"?|]{0,2000})[^\s|]{0,4000}(?: HTTP\/[\d.]+"?)?[\s|]+(?:-+>? |=> |responded |returned |status(?:_code)?(?:=|: ?))?([1-5]\d\d)(?![\w.]| ?(?:ms|bytes)\b)/;
-const SERVER_ERROR = /[\s=:|]5\d\d\b/;
+/** A quick sign that a message may have a 5xx in it. */
+const SERVER_ERROR = /[ \t=:|]5[0-29]\d\b/;
 const [METHOD, PATH, STATUS, IP] = [
   new KeyList(KEYS.method),
   new KeyList(KEYS.path),
@@ -78,7 +79,7 @@ export function requestIn(fields: Fields): HttpRequest | undefined {
 
 /** The request that a message tells of, such as `GET /cart 200 12ms`. */
 export function requestInWords(message: string): HttpRequest | undefined {
-  const [, method, path, status] = IN_WORDS.exec(message.slice(0, 8000)) ?? [];
+  const [, method, path, status] = (message.includes('/') && IN_WORDS.exec(message.slice(0, 8000))) || [];
   return path ? { method, path, status, ip: undefined } : undefined;
 }
 

@@ -25,6 +25,8 @@ const DEEPER = new RegExp(
 const RAISED = /\n +\| {3}.*\n +\| (\S.*)|\n[ \t].*\n(\S.*)/;
 /** An error as a field of a line of text, as Go's loggers write it. */
 const ERROR_FIELD = /\s(?:err|error)=(?:"(?:[^"\\]|\\.)*"|\S+)|\s\{(?:".*)?"(?:err|error|exception)": ?.*/;
+/** What a single line of text has if it has a cause. */
+const MAY_HAVE_CAUSE = /err|"exception"|\[object\] \(/;
 /** How far into a message such a field is looked for. */
 const REACH = 4000;
 /** Ruby puts an exception's type after its message, and Rails before. */
@@ -55,9 +57,13 @@ const FLAT = new KeyList([
 const DEEPEST = 10;
 
 /** Whether an entry below warn holds a stack trace, which a crash may have printed with no header of its own. */
-export function hidesStack({ level, text }: LogEntry): boolean {
+export function hidesStack({ level, text, oneLine }: LogEntry): boolean {
   return (
-    level !== undefined && text.includes('\n') && severity(level) <= severity('info') && FRAME.test(text)
+    !oneLine &&
+    level !== undefined &&
+    text.includes('\n') &&
+    severity(level) <= severity('info') &&
+    FRAME.test(text)
   );
 }
 
@@ -152,6 +158,7 @@ function causeInValue(value: unknown, depth = 0): Cause | undefined {
 }
 
 function causeInFields(fields: Fields): Cause | undefined {
+  if (!FLAT.mayBeIn(fields) && !ERRORS.mayBeIn(fields)) return undefined;
   const flat = FLAT.find(fields, (_value, name) => {
     const prefix = name.slice(0, name.lastIndexOf('.'));
     if (lookUp(fields, prefix) !== undefined) return undefined;
@@ -173,7 +180,9 @@ function causeInFields(fields: Fields): Cause | undefined {
 /** The cause in the stack trace under an entry's first line. */
 function causeBelow(entry: LogEntry): Cause | undefined {
   const { fields, message } = entry.head;
-  const text = message.includes('\n') ? message : bodyOf(entry);
+  const inMessage = message.includes('\n');
+  if (entry.oneLine && fields && !inMessage) return undefined;
+  const text = inMessage ? message : bodyOf(entry);
   const second = text.indexOf('\n') + 1;
   // The further lines of a pretty-printed record are its members.
   if (text !== message && (entry.dialect.framing || (fields && text.trimEnd().endsWith('}'))))
@@ -185,6 +194,7 @@ function causeBelow(entry: LogEntry): Cause | undefined {
 export function causeOf(entry: LogEntry): Cause | undefined {
   const { fields, message, format } = entry.head;
   if (format === 'access') return undefined;
+  if (entry.oneLine && !fields && !MAY_HAVE_CAUSE.test(message)) return undefined;
   const found = (fields && causeInFields(fields)) ?? causeBelow(entry);
   if (found || format !== 'text' || !(message.includes('err') || message.includes('"exception"')))
     return found;

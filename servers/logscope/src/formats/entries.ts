@@ -1,6 +1,7 @@
+import { isAscii } from 'node:buffer';
 import { decodeLines, firstLineOf, lineAt, lineEnd, lineStart } from '../bytes/text.ts';
 import { timeOfLine } from './envelopes.ts';
-import { bareHead, isComment, LEVEL_BELOW, parseHead, startsEntry } from './head.ts';
+import { bareHead, isComment, LEVEL_BELOW, parseHead, parsePlainHead, startsEntry } from './head.ts';
 import { levelNamed } from './levels.ts';
 import type { Dialect, Head, Lines, LogEntry, Visit } from './model.ts';
 import { settle } from './stamps.ts';
@@ -55,10 +56,11 @@ function offer(
   own: Head | undefined,
   time: number | undefined,
   dialect: Dialect,
+  oneLine = false,
 ): void {
   if (!own && !text.matchAll(/^.*\S.*$/gm).some(([written]) => !isComment(written, dialect))) return;
   const head = own ?? bareHead(firstLineOf(text));
-  const entry = { line, text, head, time, level: head.level, dialect };
+  const entry = { line, text, head, time, level: head.level, dialect, oneLine };
   visit(dialect.levelBelow || dialect.layout?.messageBelow ? withSecondLine(entry) : entry);
 }
 
@@ -66,17 +68,23 @@ function offer(
 export function allEntries({ bytes, dialect, firstLine, timeBefore }: Lines, visit: Visit): void {
   const text = decodeLines(bytes, 0, bytes.length);
   const timed = dialect.firstTime !== undefined;
+  const parse = isAscii(bytes) ? parsePlainHead : parseHead;
   let head: Head | undefined;
   let time = timeBefore;
+  let first = '';
   let start = 0;
   let line = firstLine;
   for (let at = 0, number = firstLine; at < text.length; number += 1) {
     const found = text.indexOf('\n', at);
     const end = found < 0 ? text.length : found;
-    const next = end > at ? parseHead(text.slice(at, end), dialect) : undefined;
+    const written = text.slice(at, end);
+    const next = parse(written, dialect);
     if (next) {
-      if (at > 0) offer(visit, line, text.slice(start, at - 1), head, time, dialect);
+      const oneLine = head !== undefined && number === line + 1;
+      if (at > 0)
+        offer(visit, line, oneLine ? first : text.slice(start, at - 1), head, time, dialect, oneLine);
       head = next;
+      first = written;
       time = settle(next, timed ? time : undefined);
       start = at;
       line = number;

@@ -10,6 +10,8 @@ import { statementOf } from './statements.ts';
 
 const OF_A_REQUEST = ['method', 'path', 'status', 'ip', 'route'] as const;
 
+const DERIVED = new Set<string>([...OF_A_REQUEST, 'app', 'file', 'level', 'message', 'msg', 'statement']);
+
 /** What nginx adds to a line of its error log. */
 const NGINX_CONTEXT = /, (client|server|request|subrequest|upstream|host|referrer): (?:"([^"]*)"|([^,]*))/g;
 
@@ -41,6 +43,24 @@ export function fieldsOf(entry: LogEntry): Fields {
       ? withDefined(written(), head.fields)
       : head.fields;
   return stamp || wrapped ? { host, program, pid, ...wrapped?.payload.fields, ...own } : own;
+}
+
+/** Whether an entry's fields are just the pairs on its one line, none of them quoted, so that `pairIn` finds each. */
+export function hasPlainPairs({ head, dialect, wrapped, oneLine, text }: LogEntry): boolean {
+  return (
+    oneLine === true &&
+    head.format === 'text' &&
+    !head.fields &&
+    !wrapped &&
+    !dialect.syslog &&
+    !text.includes('"') &&
+    !text.includes(', client: ')
+  );
+}
+
+/** Whether an entry that has no field of this name may still get one from its other parts. */
+export function isDerived(name: string): boolean {
+  return DERIVED.has(name);
 }
 
 function withDefined(fields: Fields, more: Fields): Fields {

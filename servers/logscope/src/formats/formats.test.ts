@@ -1,5 +1,7 @@
 import { expect, test } from 'bun:test';
+import * as fc from 'fast-check';
 import { at, logFolder, times } from '../fixtures/logs.ts';
+import { pairIn, parsePairs } from './parse.ts';
 
 const NAME = 'app/app-2026-03-04.log';
 
@@ -222,4 +224,38 @@ test('a stack that syslog relayed line by line is one entry', async () => {
   expect((await logs.search({ keyword: 'badexception' })).hits).toMatchObject([
     { text: lines.slice(0, 3).join('\n') },
   ]);
+});
+
+test('a pair that is found alone has the value that it has among all', () => {
+  const piece = fc.constantFrom(
+    'id=',
+    'a=',
+    'xid=',
+    ' ',
+    ' ',
+    ', ',
+    ' : ',
+    '\t',
+    '\u00a0',
+    '1',
+    '0.5',
+    'b',
+    'é',
+    ')',
+    ';',
+    ',',
+    '-',
+  );
+  let found = 0;
+  const agrees = (pieces) => {
+    const text = pieces.join('');
+    const alone = pairIn(text, 'id=');
+    found += Number(Boolean(alone));
+    return alone === null || alone === parsePairs(text).id;
+  };
+  fc.assert(fc.property(fc.array(piece, { maxLength: 9, size: 'max' }), agrees), {
+    seed: 3,
+    numRuns: 20_000,
+  });
+  expect(found).toBeGreaterThan(100);
 });

@@ -120,8 +120,12 @@ function headInAccessLog(line: string, dialect: Dialect): Head | undefined {
  * Reads a line as the start of an entry, or gives `undefined` if it belongs to the one before.
  * This depends on no other line, which lets a search parse only around its matches.
  */
-export function parseHead(written: string, dialect: Dialect): Head | undefined {
-  const line = written.charCodeAt(0) === 123 ? written : withPlainSpaces(written);
+export function parseHead(line: string, dialect: Dialect): Head | undefined {
+  return parsePlainHead(line.charCodeAt(0) === 123 ? line : withPlainSpaces(line), dialect);
+}
+
+/** Like `parseHead`, for a line that is known to have only plain spaces. */
+export function parsePlainHead(line: string, dialect: Dialect): Head | undefined {
   const first = line.charCodeAt(0);
   if (line === '' || (!dialect.indented && (first === 32 || first === 9))) return undefined;
   if (dialect.syslog && RELAYED_TRACE.test(line)) return undefined;

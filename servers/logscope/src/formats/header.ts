@@ -38,6 +38,11 @@ function isLetter(code: number): boolean {
   return (code | 32) >= 97 && (code | 32) <= 122;
 }
 
+const USUAL_LEVELS = (['info', 'debug', 'warn', 'error'] as const).map((level) => ({
+  level,
+  word: ` ${level.toUpperCase()} `,
+}));
+
 /** Finds a level among the header's fields. Ordinary words mean that the message has begun. */
 function findLevel(
   line: string,
@@ -45,6 +50,13 @@ function findLevel(
   to: number,
   levelled: boolean,
 ): { level: Level; end: number } | undefined {
+  for (const { level, word } of USUAL_LEVELS)
+    if (
+      line.charCodeAt(from + 1) === word.charCodeAt(1) &&
+      from + word.length <= to &&
+      line.startsWith(word, from)
+    )
+      return { level, end: from + word.length - 1 };
   let words = 0;
   let fields = 0;
   let depth = 0;

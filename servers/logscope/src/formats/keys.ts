@@ -16,9 +16,25 @@ export function lookUp(fields: Fields, name: string): unknown {
   return undefined;
 }
 
+/** For each key that a record may have at its top, a bit for each list that has it. */
+const LISTS_OF = new Map<string, number>();
+let lists = 0;
+/** The record that was last looked at, and the bits of all its keys. Several lists are tried on each, and most find nothing. */
+let latest: Fields | undefined;
+let latestBits = 0;
+
+function bitsOf(fields: Fields): number {
+  if (fields === latest) return latestBits;
+  latest = fields;
+  latestBits = 0;
+  for (const top in fields) latestBits |= LISTS_OF.get(top) ?? 0;
+  return latestBits;
+}
+
 /** Keys that mean the same, in order of preference. */
 export class KeyList {
   readonly #first: string;
+  readonly #bit = 1 << (lists++ % 31);
   /** By the key that a record must have at its top. */
   readonly #byTop = new Map<string, { name: string; rank: number }[]>();
 
@@ -27,6 +43,12 @@ export class KeyList {
     for (const [rank, name] of names.entries())
       for (const top of new Set([name, name.split('.')[0] ?? name]))
         this.#byTop.set(top, [...(this.#byTop.get(top) ?? []), { name, rank }]);
+    for (const top of this.#byTop.keys()) LISTS_OF.set(top, (LISTS_OF.get(top) ?? 0) | this.#bit);
+  }
+
+  /** Whether a record may have one of the keys. */
+  mayBeIn(fields: Fields): boolean {
+    return (bitsOf(fields) & this.#bit) !== 0;
   }
 
   /** What `read` makes of the best key whose value it understands. A record has fewer keys than the list. */
@@ -34,6 +56,7 @@ export class KeyList {
     fields: Fields,
     read: (value: unknown, name: string) => Result | undefined,
   ): Result | undefined {
+    if (!this.mayBeIn(fields)) return undefined;
     let best = fields[this.#first] === undefined ? undefined : read(fields[this.#first], this.#first);
     if (best !== undefined) return best;
     let bestRank = Number.POSITIVE_INFINITY;

@@ -112,6 +112,8 @@ export interface LogEntry {
   /** Its place among the records that start on the same line, from 0. */
   readonly ordinal?: number;
   text: string;
+  /** Set where the text is known to have no line break, which spares looking for one. */
+  readonly oneLine?: boolean;
   readonly head: Head;
   /** An entry with no time of its own has that of the last one before it. */
   readonly time: number | undefined;

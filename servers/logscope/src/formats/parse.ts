@@ -15,14 +15,23 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
   return inexact ? context?.source : value;
 }
 
+/** Whether a value has a number that a double may not hold exactly. One that is nested too deeply to tell may. */
+function hasInexact(value: unknown, depth: number): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (typeof value !== 'object' || value === null) return false;
+  if (depth === 0) return true;
+  if (Array.isArray(value)) return value.some((item) => hasInexact(item, depth - 1));
+  for (const name in value) if (hasInexact((value as Fields)[name], depth - 1)) return true;
+  return false;
+}
+
 function parseStrictly(line: string): Fields | undefined {
+  let fields: Fields | undefined;
   try {
-    return JSON.parse(
-      line,
-      /[:,[] ?-?(?:\d{16}|[\d.]{1,20}[eE])/.test(line) ? keepDigits : undefined,
-    ) as Fields;
+    fields = JSON.parse(line);
+    return hasInexact(fields, 20) ? JSON.parse(line, keepDigits) : fields;
   } catch {
-    return undefined;
+    return fields;
   }
 }
 
@@ -51,6 +60,32 @@ export function parsePairs(text: string): Fields {
   for (let found = PAIR.exec(text); found; found = PAIR.exec(text))
     fields[found[1] ?? ''] ??= found[2]?.replace(/\\(["\\])/g, '$1') ?? found[3]?.replace(/[,;)\]]$/, '');
   return fields;
+}
+
+/** The text that starts a key's pair, or `null` if no pair can have that key. */
+export function labelOfPair(key: string): string | null {
+  return Object.keys(parsePairs(`${key}=`))[0] === key ? `${key}=` : null;
+}
+
+/**
+ * One of the `key=value` pairs in a text that has no quotes, found without reading the others. `label` is the key
+ * with its sign. `null` if only `parsePairs` can tell.
+ */
+export function pairIn(text: string, label: string): string | undefined | null {
+  const at = text.indexOf(label);
+  if (at < 0) return undefined;
+  if (at > 0 && text.charCodeAt(at - 1) !== 32) return null;
+  const start = at + label.length;
+  let end = start;
+  for (let code = text.charCodeAt(end); code > 32 && code < 127; code = text.charCodeAt(end)) end += 1;
+  const last = text[end - 1];
+  const plain =
+    last !== ',' &&
+    last !== ';' &&
+    last !== ')' &&
+    last !== ']' &&
+    (end === text.length || (text[end] === ' ' && text[end + 1] !== ':'));
+  return plain ? text.slice(start, end) : null;
 }
 
 /** The record that a message is, as JSON or logfmt. Many programs put a time of their own, or syslog's, before one. */

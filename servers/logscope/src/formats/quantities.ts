@@ -55,7 +55,9 @@ const SUFFIX = /(?<!per)(?:[_.( -]|(?<=[a-z])(?=[A-Z]))([A-Z]?[a-z]+|[A-Z]+)\)?$
 
 /** The number in a value, with its unit. A bare `500m` keeps the unit `m`: it is as often millicores or metres. */
 export function quantityIn(value: string): Quantity | undefined {
-  const [, digits, written] = WRITTEN.exec(value) ?? [];
+  const parts = WRITTEN.exec(value);
+  const digits = parts?.[1];
+  const written = parts?.[2];
   if (digits !== undefined) {
     const unit = written?.toLowerCase();
     return unit === undefined || UNITS.has(unit) || written === 'm' || unit === '%'

@@ -7,7 +7,7 @@ import { KEYS, RECORD_LAYOUTS, type RecordLayout } from './record-layouts.ts';
 import { type Calendar, type Moment, momentOfValue } from './stamps.ts';
 
 const [TIME, LEVEL, MESSAGE] = [new KeyList(KEYS.time), new KeyList(KEYS.level), new KeyList(KEYS.message)];
-const TELLING_KEYS = new Set(RECORD_LAYOUTS.map(({ has }) => has[0]));
+const TELLING = new KeyList(RECORD_LAYOUTS.map(({ has }) => has[0]));
 /** What web servers write as the message of every request. */
 const ANY_REQUEST = /^(?:handled request|)$/;
 
@@ -15,12 +15,9 @@ type Context = Calendar & Partial<Pick<Dialect, 'timeKey' | 'zoneKey'>>;
 
 /** The program that wrote a record, if it has a layout of its own. */
 export function layoutOf(fields: Fields): RecordLayout | undefined {
-  for (const key in fields) {
-    const layout =
-      TELLING_KEYS.has(key) && RECORD_LAYOUTS.find(({ has }) => has.every((name) => name in fields));
-    if (layout) return layout;
-  }
-  return undefined;
+  return TELLING.mayBeIn(fields)
+    ? RECORD_LAYOUTS.find(({ has }) => has.every((name) => name in fields))
+    : undefined;
 }
 
 /** The key under which a record has its time. */
@@ -28,9 +25,12 @@ export function timeKeyOf(fields: Fields, calendar: Calendar): string | undefine
   return layoutOf(fields)?.time ?? TIME.find(fields, (value, name) => momentOfValue(value, calendar) && name);
 }
 
+let quotedKey: readonly [string, string] = ['', '"":'];
+
 /** The value that the logger gave its time key. A caller's field of the same name comes later, and would hide it. */
 function ownTime(fields: Fields, line: string, key: string): unknown {
-  const quoted = `"${key}":`;
+  if (key !== quotedKey[0]) quotedKey = [key, `"${key}":`];
+  const quoted = quotedKey[1];
   const first = line.indexOf(quoted);
   if (first < 0 || !line.includes(quoted, first + 1) || line.lastIndexOf('{', first) > 0)
     return lookUp(fields, key);

@@ -51,7 +51,7 @@ export function statementOf(entry: LogEntry, fields: Fields): string | undefined
 /** The first line's message, with the rest of a statement that starts on that line or the next. */
 export function withWholeStatement(message: string, entry: LogEntry): string {
   const body = bodyOf(entry);
-  const end = entry.head.format === 'text' ? body.indexOf('\n') : -1;
+  const end = entry.head.format === 'text' && !entry.oneLine ? body.indexOf('\n') : -1;
   if (end < 0) return message;
   const [first, below] = [message.trimEnd(), body.slice(end, end + REACH)];
   const found = statementIn(first + below);

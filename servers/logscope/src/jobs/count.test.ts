@@ -1,4 +1,5 @@
 import { expect, test } from 'bun:test';
+import * as fc from 'fast-check';
 import { Percentiles, TopValues } from '../counts/values.ts';
 import { at, logFolder, times } from '../fixtures/logs.ts';
 
@@ -47,4 +48,20 @@ test('past their limits, percentiles stay within 1% and common values stay on to
   for (let index = 0; index < 120_000; index += 1) values.add(index % 10 ? `id${index}` : 'common');
   expect(Math.abs(numbers.spread().p90 / 1.8e6 - 1)).toBeLessThan(0.01);
   expect([numbers.exact, values.exact, values.ranked()[0]]).toEqual([false, false, ['common', 12_000]]);
+});
+
+test('percentiles are those of the sorted numbers, whether they repeat or not, and after a merge', () => {
+  const agrees = (seeds, length, kinds) => {
+    const numbers = times(length, (index) => (Math.imul(index + 1, seeds) >>> 8) % kinds);
+    const [first, second] = [new Percentiles(), new Percentiles()];
+    for (const [index, number] of numbers.entries()) (index % 3 ? first : second).add(number);
+    first.absorb(structuredClone(second));
+    const sorted = numbers.toSorted((a, b) => a - b);
+    const at = (percent) => sorted[Math.ceil((length * percent) / 100) - 1];
+    expect(first.spread()).toMatchObject({ count: length, p50: at(50), p90: at(90), p99: at(99) });
+  };
+  fc.assert(
+    fc.property(fc.integer(), fc.constantFrom(1, 130, 700, 30_000), fc.constantFrom(3, 500, 1e6), agrees),
+    { seed: 5, numRuns: 40 },
+  );
 });

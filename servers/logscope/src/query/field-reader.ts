@@ -1,6 +1,7 @@
 import { detach } from '../bytes/text.ts';
-import { fieldsOf, fieldValue, namesOf } from '../formats/fields.ts';
+import { fieldsOf, fieldValue, hasPlainPairs, isDerived, namesOf } from '../formats/fields.ts';
 import type { Fields, LogEntry, Origin } from '../formats/model.ts';
+import { labelOfPair, pairIn } from '../formats/parse.ts';
 import type { JoinTable } from './join-table.ts';
 
 /** Names to suggest are taken from this many entries, and then from one in as many. */
@@ -68,7 +69,10 @@ export class FieldReader {
   /** Where an entry gets the fields that it lacks. */
   join: JoinTable | undefined;
   #entry: LogEntry | undefined;
-  #fields: Fields = {};
+  #fields: Fields | undefined;
+  #plain = false;
+  /** For each name, the text that starts its pair. */
+  readonly #labels = new Map<string, string | null>();
 
   /** Says that the call names this field. */
   expect(name: string): void {
@@ -78,7 +82,7 @@ export class FieldReader {
   /** An entry's field as text. */
   value(entry: LogEntry, origin: Origin, name: string): string | undefined {
     if (entry !== this.#entry) this.#turnTo(entry, origin);
-    const own = this.groups?.[name] ?? fieldValue(entry, this.#fields, origin, name);
+    const own = this.groups?.[name] ?? this.#own(entry, origin, name);
     if (own !== undefined || !this.join || name === this.join.key) return own;
     const id = this.value(entry, origin, this.join.key);
     return id ? this.join.value(id, name) : undefined;
@@ -122,9 +126,20 @@ export class FieldReader {
     });
   }
 
+  #own(entry: LogEntry, origin: Origin, name: string): string | undefined {
+    let label = this.#plain ? this.#labels.get(name) : null;
+    if (label === undefined)
+      label = this.#labels.getOrInsert(name, name === 'level' ? null : labelOfPair(name));
+    const pair = label === null ? null : pairIn(entry.text, label);
+    if (pair !== null && (pair !== undefined || !isDerived(name))) return pair;
+    this.#fields ??= fieldsOf(entry);
+    return fieldValue(entry, this.#fields, origin, name);
+  }
+
   #turnTo(entry: LogEntry, origin: Origin): void {
     this.#entry = entry;
-    this.#fields = fieldsOf(entry);
+    this.#fields = undefined;
+    this.#plain = hasPlainPairs(entry);
     const { missing, names } = this.account;
     if (missing.size === 0) return;
     for (const name of missing) if (this.value(entry, origin, name) !== undefined) missing.delete(name);

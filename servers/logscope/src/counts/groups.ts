@@ -43,6 +43,17 @@ function keyOf(values: Values): string {
   return key;
 }
 
+/** Whether a group is that of the entries with none of the fields. A full table always keeps it, so its count is exact. */
+export function lacksAll(values: Values): boolean {
+  return values[0] === null && values.every((value) => value === null);
+}
+
+function cellOf(key: string): number {
+  let hash = 0;
+  for (let at = 0; at < key.length; at += 1) hash = Math.imul(hash ^ key.charCodeAt(at), 0x9e3779b1);
+  return hash >>> (32 - SKETCH_BITS);
+}
+
 /** Counts entries by group. Past its limits it forgets the groups least likely to lead, or the buckets, and says so. */
 export class GroupTable {
   forgotGroups = false;
@@ -59,6 +70,8 @@ export class GroupTable {
   #bar = Number.NEGATIVE_INFINITY;
   #sketch: Float32Array | undefined;
   #sketched = 0;
+  /** For each eight cells, whether a group in the table has one of them. */
+  #taken: Uint8Array | undefined;
 
   /** With `only`, it counts just the groups of those keys, and forgets nothing. */
   constructor(order: Order, only?: ReadonlySet<string>) {
@@ -71,9 +84,12 @@ export class GroupTable {
     const key = keyOf(values);
     if (this.#only && !this.#only.has(key)) return;
     if (seen.number !== undefined) this.#most = MOST.measuredGroups;
-    let group = this.#groups.get(key);
-    const worth = group ? worthOf(seen, this.#order) : this.#estimate(key, worthOf(seen, this.#order));
-    if (!group && worth <= this.#bar) return;
+    // In a full table most keys are of no group, which their cell shows sooner than the map does.
+    const cell = this.#sketch ? cellOf(key) : -1;
+    let group = this.#taken && this.#taken[cell >> 3] === 0 ? undefined : this.#groups.get(key);
+    const worth =
+      group || cell < 0 ? worthOf(seen, this.#order) : this.#estimate(cell, worthOf(seen, this.#order));
+    if (!group && worth <= this.#bar && !lacksAll(values)) return;
     group ??= this.#open(key, values);
     this.#credit(group, worth);
     group.periods[period].add(seen, this.#allowances[0]);
@@ -126,12 +142,8 @@ export class GroupTable {
   }
 
   /** What a group outside the table has been worth so far, less what other keys add to its cell on average. */
-  #estimate(key: string, worth: number): number {
-    if (!this.forgotGroups || isByPercentile(this.#order)) return worth;
-    this.#sketch ??= new Float32Array(SKETCH_CELLS);
-    let hash = 0;
-    for (let at = 0; at < key.length; at += 1) hash = Math.imul(hash ^ key.charCodeAt(at), 0x9e3779b1);
-    const cell = hash >>> (32 - SKETCH_BITS);
+  #estimate(cell: number, worth: number): number {
+    if (!this.#sketch || isByPercentile(this.#order)) return worth;
     (this.#sketch[cell] as number) += worth;
     this.#sketched += worth;
     return (this.#sketch[cell] as number) - this.#sketched / SKETCH_CELLS;
@@ -149,9 +161,10 @@ export class GroupTable {
       values,
       periods: [new Cell(), new Cell()],
       buckets: new Map(),
-      worth: 0,
+      worth: lacksAll(values) ? Number.MAX_VALUE : 0,
     };
     this.#groups.set(group.key, group);
+    if (this.#taken) this.#taken[cellOf(key) >> 3] = 1;
     return group;
   }
 
@@ -173,5 +186,8 @@ export class GroupTable {
       .slice(this.#most / 2);
     this.#bar = least[0]?.worth ?? this.#bar;
     for (const { key } of least) this.#groups.delete(key);
+    this.#sketch ??= new Float32Array(SKETCH_CELLS);
+    this.#taken = new Uint8Array(SKETCH_CELLS >> 3);
+    for (const key of this.#groups.keys()) this.#taken[cellOf(key) >> 3] = 1;
   }
 }

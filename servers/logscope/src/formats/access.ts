@@ -90,7 +90,8 @@ export function requestInWords(message: string): HttpRequest | undefined {
 export function withOutcome(head: Head): Head {
   const { level, message, fields } = head;
   if (severity(level) >= severity('error')) return head;
-  const recorded = fields && Number(statusIn(fields)) >= 400 ? requestIn(fields) : undefined;
+  const recorded =
+    fields && STATUS.mayBeIn(fields) && Number(statusIn(fields)) >= 400 ? requestIn(fields) : undefined;
   const written =
     !recorded && SERVER_ERROR.test(message)
       ? (requestInWords(message) ?? (message.includes('status') ? requestIn(parsePairs(message)) : undefined))

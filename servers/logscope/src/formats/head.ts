@@ -135,7 +135,7 @@ export function parsePlainHead(line: string, dialect: Dialect): Head | undefined
     ? headOfLayout(line, layout, dialect)
     : dialect.format === 'access' && headInAccessLog(line, dialect);
   if (declared) return declared;
-  const common = plainIso(line, dialect);
+  const common = first !== 123 && plainIso(line, dialect);
   if (common) return headOfText(line, common, dialect);
   const record = parseObject(line);
   if (record)

@@ -77,14 +77,16 @@ export function pairIn(text: string, label: string): string | undefined | null {
   if (at > 0 && text.charCodeAt(at - 1) !== 32) return null;
   const start = at + label.length;
   let end = start;
-  for (let code = text.charCodeAt(end); code > 32 && code < 127; code = text.charCodeAt(end)) end += 1;
-  const last = text[end - 1];
+  let last = 0;
+  for (; end < text.length; end += 1) {
+    const code = text.charCodeAt(end);
+    if (code <= 32 || code >= 127) break;
+    last = code;
+  }
+  // A closing mark is no part of the value, and a list goes on past a space.
+  const closes = last === 44 || last === 59 || last === 41 || last === 93;
   const plain =
-    last !== ',' &&
-    last !== ';' &&
-    last !== ')' &&
-    last !== ']' &&
-    (end === text.length || (text[end] === ' ' && text[end + 1] !== ':'));
+    !closes && (end === text.length || (text.charCodeAt(end) === 32 && !text.startsWith(':', end + 1)));
   return plain ? text.slice(start, end) : null;
 }
 

@@ -55,6 +55,17 @@ const SUFFIX = /(?<!per)(?:[_.( -]|(?<=[a-z])(?=[A-Z]))([A-Z]?[a-z]+|[A-Z]+)\)?$
 
 /** The number in a value, with its unit. A bare `500m` keeps the unit `m`: it is as often millicores or metres. */
 export function quantityIn(value: string): Quantity | undefined {
+  // Most are a few digits, alone or before `ms`.
+  let at = 0;
+  let whole = 0;
+  for (
+    let code = value.charCodeAt(0);
+    code >= 48 && code <= 57 && at < 15;
+    code = ++at < value.length ? value.charCodeAt(at) : 0
+  )
+    whole = whole * 10 + code - 48;
+  if (at > 0 && at === value.length) return { number: whole, unit: undefined };
+  if (at > 0 && at === value.length - 2 && value.endsWith('ms')) return { number: whole, unit: 'ms' };
   const parts = WRITTEN.exec(value);
   const digits = parts?.[1];
   const written = parts?.[2];

@@ -9,7 +9,7 @@ import { type Calendar, type Moment, momentOfValue } from './stamps.ts';
 const [TIME, LEVEL, MESSAGE] = [new KeyList(KEYS.time), new KeyList(KEYS.level), new KeyList(KEYS.message)];
 const TELLING = new KeyList(RECORD_LAYOUTS.map(({ has }) => has[0]));
 /** What web servers write as the message of every request. */
-const ANY_REQUEST = /^(?:handled request|)$/;
+const isOfAnyRequest = (message = ''): boolean => message === '' || message === 'handled request';
 
 type Context = Calendar & Partial<Pick<Dialect, 'timeKey' | 'zoneKey'>>;
 
@@ -85,23 +85,28 @@ export function headOfRecord(
 ): Head {
   const layout = layoutOf(fields);
   const moment = momentIn(fields, line, layout, inOwnZone(fields, context));
-  const [time, later, units] = [moment?.time, moment?.later, layout?.units];
+  const time = moment?.time;
+  const later = moment?.later;
+  const units = layout?.units;
   const level = levelIn(fields, layout);
   const message = (layout?.message && asText(lookUp(fields, layout.message))) || MESSAGE.find(fields, asText);
   if (layout?.inMessage && message) Object.assign(fields, layout.inMessage.exec(message)?.groups);
-  const request =
-    level && message !== undefined && !ANY_REQUEST.test(message) ? undefined : requestIn(fields);
+  const request = level && !isOfAnyRequest(message) ? undefined : requestIn(fields);
   if (request?.status !== undefined) {
     const byStatus = levelOfStatus(request.status);
     const worse = level && severity(level) > severity(byStatus) ? level : byStatus;
-    if (ANY_REQUEST.test(message ?? ''))
+    if (isOfAnyRequest(message))
       return { format: 'access', time, later, level: worse, message: requestMessage(request), fields, units };
     const head = withOutcome({ format, time, later, level, message: message ?? line, fields, units });
     return { ...head, level: worse };
   }
   // A cloud's export holds the program's own record as its message.
   const inner =
-    message !== undefined && message.length < line.length ? parseObject(message.trim()) : undefined;
+    message !== undefined &&
+    message.length < line.length &&
+    (message[0] === '{' || message.charCodeAt(0) <= 32)
+      ? parseObject(message.trim())
+      : undefined;
   if (!inner) return withOutcome({ format, time, later, level, message: message ?? line, fields, units });
   const own = headOfRecord(format, inner, message ?? '', { ...context, timeKey: undefined });
   return {

@@ -1,5 +1,5 @@
 import { Counts, orderOf, type Question, type Recount } from '../counts/counts.ts';
-import { type Group, GroupTable } from '../counts/groups.ts';
+import { type Group, GroupTable, lacksAll } from '../counts/groups.ts';
 import { type Ranked, rank } from '../counts/ranking.ts';
 import { type Folds, learnFolds } from '../counts/routes.ts';
 import { PatternTable } from '../patterns/table.ts';
@@ -103,10 +103,17 @@ export async function tally(
     const promising = table
       .groups()
       .sort((a, b) => b.worth - a.worth)
-      .slice(0, top);
-    const groups = [...new Set([...ranked.map(({ group }) => group), ...promising])];
-    const exact = await again({ folds, only: new Set(groups.map(({ key }) => key)) }, needlesFor(groups, by));
-    ranked = rank(exact?.groups() ?? [], order, scale).slice(0, top);
+      .slice(0, top + 1);
+    const candidates = [...new Set([...ranked.map(({ group }) => group), ...promising])];
+    const { forgotBuckets } = table;
+    const { exact = [], doubtful = [] } = Object.groupBy(candidates, ({ values }) =>
+      lacksAll(values) && !forgotBuckets ? 'exact' : 'doubtful',
+    );
+    const recounted = await again(
+      { folds, only: new Set(doubtful.map(({ key }) => key)) },
+      needlesFor(doubtful, by),
+    );
+    ranked = rank([...exact, ...(recounted?.groups() ?? [])], order, scale).slice(0, top);
   }
   return { counts, ranked, groupCount: all.length, folds, patterns };
 }

@@ -9,6 +9,7 @@ import { type Counter, doubtsIn, plan, type Selection, tallyOf, totalOf } from '
 import { type Keep, Recorder } from '../index/recorder.ts';
 import type { Segment } from '../index/segment.ts';
 import { canSurvey, Survey } from '../index/survey.ts';
+import { collectAfter } from '../reader/heap.ts';
 import { codeOf, type LogFile, type Settings } from '../sources/source.ts';
 import { type Account, type Consumed, delegate } from '../threads/pool.ts';
 import { forParsing, partsIn, type Sharing, split } from '../threads/split.ts';
@@ -327,6 +328,12 @@ export class FileScan {
       if (recorder || !isLineBased(dialect)) splitter.add(block);
       else if (block.candidates) candidateEntries(block, block.candidates, visit);
       else if (!matcher.rulesOut(block.bytes)) splitter.add(block);
+      // A search parses only the entries around its finds, of a few hundred bytes each.
+      collectAfter(
+        block.candidates && !recorder && isLineBased(dialect)
+          ? block.candidates.length * 100
+          : block.bytes.length,
+      );
       stopped = Boolean(enough?.());
       return !stopped;
     };

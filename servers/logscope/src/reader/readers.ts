@@ -1,7 +1,7 @@
 import { type BaseContext, childEnvironment, entryPoint, formatBytes, ToolError } from '@askfirst/core';
 import { RUNAWAY_SIGNAL } from '../query/guarded-regex.ts';
 import type { Settings } from '../sources/source.ts';
-
+import { HEAP_OPTIONS } from './heap.ts';
 import type { Jobs, Order, Report } from './reader.ts';
 import { Turns } from './turns.ts';
 
@@ -22,8 +22,7 @@ function start(): Reader {
     child: Bun.spawn(
       [process.execPath, '--no-env-file', '--config=/dev/null', '--smol', main, READER_COMMAND],
       {
-        // The engine sizes its heap by the machine's memory, and would hold twice as much garbage.
-        env: { ...childEnvironment(), BUN_JSC_forceRAMSize: String(64 << 20) },
+        env: { ...childEnvironment(), ...HEAP_OPTIONS },
         stdio: ['ignore', 'ignore', 'inherit'],
         serialization: 'json',
         ipc: (report: Report) => reader.onReport(report),

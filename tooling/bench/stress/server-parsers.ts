@@ -28,6 +28,11 @@ const OPENINGS = [
   '{"log":"',
   'ts=1772618400 level=info msg="',
   '2026-03-04T10:00:00.000000001Z stdout P ',
+  '192.0.2.1\t2026-03-04T10:00:00Z\tGET /a HTTP/1.1\t200\t',
+  '502 [04/Mar/2026:10:00:00 +0000] "GET /a" target=1 ',
+  '2026-03-04 10:00:00.000 UTC [1] LOG:  statement: \n\tSELECT ',
+  'api-1  | {\napi-1  |   "a": ',
+  'time=10:00:00 date=2026-03-04 tz=',
 ];
 const PIECES = [
   '\n',
@@ -49,6 +54,14 @@ const PIECES = [
   '"a":',
   '1',
   '9e999',
+  '\t',
+  '\\x22',
+  "'",
+  ', 1',
+  ' 500',
+  'GET /',
+  ', client: ',
+  '\u00a0',
   'a',
   'A',
 ];

@@ -13,7 +13,7 @@ import type { Counter, Tally } from '../index/plan.ts';
 import type { PatternTable } from '../patterns/table.ts';
 import type { Matcher } from '../query/filter.ts';
 import { compile } from '../query/where.ts';
-import { type Condition, parseCondition } from '../query/where-syntax.ts';
+import { type Condition, comparisonsOf, parseCondition } from '../query/where-syntax.ts';
 import type { Share } from '../threads/task.ts';
 import { addLevels } from './by-level.ts';
 import { type GroupFindings, GroupTable, type Values } from './groups.ts';
@@ -56,6 +56,12 @@ interface Findings extends Pick<Counts, 'levels' | 'units' | (typeof TOTALS)[num
 }
 
 const TOTALS = ['total', 'baselineTotal', 'untimed', 'lacking', 'notNumbers'] as const;
+
+/** The fields that a question names. A pattern is none: it is worked out from all entries together. */
+export function fieldsNamedIn({ by = [], field, share }: Question): string[] {
+  const compared = share ? comparisonsOf(parseCondition(share)).map((one) => one.field) : [];
+  return [...by.filter((name) => name !== 'pattern'), ...(field ? [field] : []), ...compared];
+}
 
 /** The order of a question's groups. */
 export function orderOf({ order, baseline }: Question): Order {

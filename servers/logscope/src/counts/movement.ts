@@ -34,7 +34,7 @@ export function movementOf(
       change: latency > 0 ? 'slower' : 'faster',
       size: Math.abs(latency),
       least: NOTABLE.latency,
-      count: Math.min(now.count, before.count) * 2,
+      count: Math.min(now.count, before.count),
     },
     {
       change: rate > 0 ? 'surged' : 'dropped',

@@ -70,7 +70,10 @@ function columnOf(
     (name) => !taken.has(name) && mostOf(values, (value) => KINDS[name]?.(value, blank)),
   );
   const name =
-    kind ?? (wrapped && label && !taken.has(label) && !(label in KINDS) ? label : `column${place}`);
+    kind ??
+    (wrapped && label && !taken.has(label) && !(label in KINDS) && !/^(?:column\d+|target)$/.test(label)
+      ? label
+      : `column${place}`);
   const names = kind === 'request' ? ['request', 'method', 'path'] : [name];
   const looks = kind === 'request' ? !taken.has('method') && !taken.has('path') : kind === 'path';
   for (const one of names) taken.add(one);

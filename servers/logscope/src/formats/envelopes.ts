@@ -21,7 +21,7 @@ export function envelopeOf(line: string): Envelope | undefined {
     (service &&
       !levelNamed(service) &&
       (/[-_]\d+$/.test(service) ||
-        /^(?:\{"|[{}]$| +(?:"|[}\]],?$)|\[?\d{4}[-/])/.test(line.slice(prefix?.length))))
+        /^(?:\{"|[{}] *$| +(?:"|[}\]],? *$)|\[?\d{4}[-/])/.test(line.slice(prefix?.length))))
   )
     return 'compose';
   const record = parseObject(line);

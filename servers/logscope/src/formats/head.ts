@@ -10,7 +10,7 @@ import { TEXT_LAYOUTS } from './text-layouts.ts';
 
 /** The unindented lines of Java, Python, Go, .NET, PHP and Node stack traces. */
 const TRACE =
-  /^(?:#\d+ |\[(?:stacktrace|previous exception)\]|Stack trace:|Next [\w\\]+(?:Exception|Error)|"\} ?(?:\[\] ?)?$|Caused by|Suppressed:|Traceback \(|During handling of|The above exception|(?:StopIteration|KeyboardInterrupt|SystemExit)(?::|$)|goroutine \d+ \[|created by |\[signal |--- End of|\.\.\. \d+ |[\])}][,;]?$|(?:[\w$]{1,80}\.){0,16}[\w$]{0,80}(?:Exception|Error)(?::|$| \[)|(?:[a-z_]\w{0,80}\.){1,16}[A-Z][\w$]{0,80}(?::|$)|(?:panic|[\w./-]{1,200}\.[\w.()*[\]]{1,200})\([^()]{0,400}\)$)/;
+  /^(?:#\d+ |\[(?:stacktrace|previous exception)\]|Stack trace:|Next [\w\\]+(?:Exception|Error)|"\} ?(?:\[\] ?)?$|Caused by|Suppressed:|Traceback \(|During handling of|The above exception|(?:StopIteration|KeyboardInterrupt|SystemExit)(?::|$)|goroutine \d+ \[|created by |\[signal |--- End of|\.\.\. \d+ |[\])}][,;]?[ \t]{0,40}$|(?:[\w$]{1,80}\.){0,16}[\w$]{0,80}(?:Exception|Error)(?::|$| \[)|(?:[a-z_]\w{0,80}\.){1,16}[A-Z][\w$]{0,80}(?::|$)|(?:panic|[\w./-]{1,200}\.[\w.()*[\]]{1,200})\([^()]{0,400}\)$)/;
 /** A frame or cause that syslog gave a header of its own. rsyslog writes a tab as #011. */
 const RELAYED_TRACE = /^[^\]]{1,120}\]: (?:(?:\t|#011| {2,8})(?:at |File "|\.\.\. \d)|Caused by: )/;
 /** What the Go, Java, Python, .NET and Rust runtimes print of a failure that nobody caught. */

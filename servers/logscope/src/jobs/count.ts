@@ -1,7 +1,7 @@
 import { formatCount, ToolError } from '@askfirst/core';
 import type { ByLevel } from '../counts/by-level.ts';
 import type { Cell, Figures } from '../counts/cell.ts';
-import type { Counts, Question } from '../counts/counts.ts';
+import { type Counts, fieldsNamedIn, type Question } from '../counts/counts.ts';
 import { type Bucket, bucketStart } from '../counts/histogram.ts';
 import type { Movement } from '../counts/movement.ts';
 import { isByPercentile } from '../counts/order.ts';
@@ -11,7 +11,6 @@ import { iso } from '../formats/zone.ts';
 import { type Filter, Matcher } from '../query/filter.ts';
 import { baselineTimes } from '../query/period.ts';
 import type { Coverage, Scan } from '../query/scan.ts';
-import { comparisonsOf, parseCondition } from '../query/where-syntax.ts';
 import { withScan } from '../query/with-scan.ts';
 import { BUDGET, Excerpts, withinBudget } from '../show/excerpt.ts';
 import { redactField } from '../show/redact.ts';
@@ -116,11 +115,6 @@ function valuesOf({ values }: Counts, canonical?: (value: string) => string): [s
 export const count = withScan(async (request: CountRequest, scan: Scan): Promise<CountResult> => {
   const { field, top, interval, by, baseline, share, forView } = request;
   checkOrder(request);
-  const named = [
-    ...(by ?? []),
-    ...(field ? [field] : []),
-    ...(share ? comparisonsOf(parseCondition(share)).map((one) => one.field) : []),
-  ];
   using matcher = await Matcher.of(request, scan.zone, Date.now());
   using earlier = baseline
     ? await Matcher.of({ ...request, ...baselineTimes(baseline, matcher.period) }, scan.zone, matcher.now)
@@ -131,7 +125,7 @@ export const count = withScan(async (request: CountRequest, scan: Scan): Promise
     request.app,
     Math.min(...matchers.map(({ period }) => period.since)),
   );
-  await join(scan, sources, matchers, request, named);
+  await join(scan, sources, matchers, request, fieldsNamedIn(request));
   const tallied = await tally(scan, sources, matchers, request);
   const { counts, ranked, groupCount, folds, patterns } = tallied;
 

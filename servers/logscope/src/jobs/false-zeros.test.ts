@@ -158,7 +158,7 @@ test.each(['api-1  | ', 'api | ', `${at(5)} stdout F `])('pretty JSON behind %j'
   using logs = logFolder({
     'app/a.log': records
       .flatMap((record) => JSON.stringify(record, null, 2).split('\n'))
-      .map((line) => prefix + line),
+      .map((line) => `${prefix}${line} `),
   });
   expect((await logs.summarize({ where: ['job.id=7'] })).patterns).toMatchObject([
     { template: 'down', level: 'error', first: at(5), count: 1 },

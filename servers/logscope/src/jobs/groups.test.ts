@@ -114,6 +114,8 @@ test('each interval has its percentiles, and each group the share that meets a c
     '/pay',
   ]);
   expect((await logs.count({ share: 'user_id=1' })).note).toContain('no user_id to compare: 310 entries');
+  logs.write('web/b.log', [`${at(0)} INFO started`]);
+  expect((await logs.count({ share: 'status=502' })).note).toStartWith('In share, but with no status');
   await expect(logs.count({ by: ['route'], order: 'p95' })).rejects.toThrow('needs field');
 });
 

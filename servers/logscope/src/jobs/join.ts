@@ -46,10 +46,13 @@ async function wantIds(
     await source.each(matcher, (entry, origin) => {
       const lacked = table.fields.filter((field) => fields.value(entry, origin, field) === undefined);
       if (lacked.length === 0) return;
-      for (const field of lacked) wanted.lacked.add(field);
       const id = fields.value(entry, origin, table.key);
-      if (!id || id === '-') wanted.withoutId += 1;
-      else if (table.want(id) && table.ids <= MOST_NAMED) wanted.named.push(detach(id.slice(0, 1000)));
+      if (!id || id === '-') {
+        wanted.withoutId += 1;
+        return;
+      }
+      for (const field of lacked) wanted.lacked.add(field);
+      if (table.want(id) && table.ids <= MOST_NAMED) wanted.named.push(detach(id.slice(0, 1000)));
       wanted.first = Math.min(wanted.first, entry.time ?? Number.NEGATIVE_INFINITY);
       wanted.last = Math.max(wanted.last, entry.time ?? Number.POSITIVE_INFINITY);
     });
@@ -78,7 +81,7 @@ export async function join(
   const named = [...shown, ...(condition ? comparisonsOf(condition).map(({ field }) => field) : [])];
   const table = new JoinTable(
     key,
-    [...new Set(named)].filter((field) => !['level', 'app', 'pattern'].includes(field)),
+    [...new Set(named)].filter((field) => !['level', 'app'].includes(field)),
   );
   if (table.fields.length === 0)
     throw new ToolError('join has no field to fetch. Name one in by, field, fields or where.');

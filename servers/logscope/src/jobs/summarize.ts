@@ -74,7 +74,7 @@ function investigate(
     );
   if (found.onset <= matcher.period.since + 1000)
     scan.note('The trouble may have begun before since: move since back.');
-  if (table.starved)
+  if (table.sampler?.starved)
     scan.note(
       'There are so many patterns that the leads rest on few entries of each. Narrow app or the periods.',
     );

@@ -1,4 +1,4 @@
-import { Counts, orderOf, type Question, type Recount } from '../counts/counts.ts';
+import { Counts, fieldsNamedIn, orderOf, type Question, type Recount } from '../counts/counts.ts';
 import { type Group, GroupTable, lacksAll } from '../counts/groups.ts';
 import { type Ranked, rank } from '../counts/ranking.ts';
 import { type Folds, learnFolds } from '../counts/routes.ts';
@@ -50,7 +50,7 @@ export async function tally(
   const gather = async (using: readonly Matcher[], recount?: Recount): Promise<Counts> => {
     const counts = new Counts(question, recount, patterns);
     for (const [index, matcher] of using.entries()) {
-      for (const name of field ? [field, ...by] : by) if (name !== 'pattern') matcher.fields.expect(name);
+      for (const name of fieldsNamedIn(question)) matcher.fields.expect(name);
       for (const source of sources) await source.count(matcher, counts, index === 0 ? 0 : 1);
     }
     for (const table of [counts.groups, counts.whole]) table?.widen(counts.histogram.width);

@@ -7,15 +7,14 @@ import { causeLocator, Excerpts } from '../show/excerpt.ts';
 import type { Settings } from '../sources/source.ts';
 import type { Share } from '../threads/task.ts';
 import { patternId } from './ids.ts';
+import { Sampler } from './sampler.ts';
 import { type Gist, gistOf, keyOf, keyWithBlanks, Shape, VARIABLE } from './shape.ts';
-import { pooled, type Sample, specimenOf, thin } from './specimens.ts';
+import { pooled, type Sample } from './specimens.ts';
 
 /** Memory is bounded by this many shapes, and as many again for warnings and worse. */
 const MOST_SHAPES = 10_000;
 /** A word varies once this many shapes differ in it alone. With few other words it takes more to be sure. */
 const VARIANTS = { usual: 5, short: 20 };
-/** A sample has about this many entries, and fewer once all samples together pass this many characters. */
-const SAMPLES = { size: 160, characters: 6 << 20 };
 const WIDTH = { example: 240, template: 200, beforeCause: 100 };
 
 /** Entries of one shape. */
@@ -84,22 +83,14 @@ export class PatternTable {
   /** The keys of the patterns that have become a part of another. */
   readonly #mergedInto = new Map<number, number>();
   readonly #settings: Settings;
-  readonly #sampled: boolean;
+  readonly sampler: Sampler | undefined;
   #mergeAt = 2000;
-  #sampleSize: number = SAMPLES.size;
-  /** No fewer than the characters that the samples hold. */
-  #characters = 0;
-  #random = 1;
 
   /** With `sampled`, it keeps a sample of each pattern's entries. */
   constructor(settings: Settings, sampled = false) {
     this.#settings = settings;
-    this.#sampled = sampled;
-  }
-
-  /** Whether there were so many patterns that the samples are too small to show what changed in one. */
-  get starved(): boolean {
-    return this.#sampleSize < 10;
+    const all = (): Sample[] => [...this.#patterns.values()].flatMap((pattern) => pattern.samples ?? []);
+    this.sampler = sampled ? new Sampler(all) : undefined;
   }
 
   /**
@@ -130,7 +121,7 @@ export class PatternTable {
         level: entry.level,
         blanks: [],
         counts: [0, 0],
-        samples: this.#sampled
+        samples: this.sampler
           ? [
               { bar: 1, specimens: [] },
               { bar: 1, specimens: [] },
@@ -147,7 +138,8 @@ export class PatternTable {
       if (entry.time < pattern.first) pattern.first = entry.time;
       if (entry.time > pattern.last) pattern.last = entry.time;
     }
-    if (pattern.samples && entry.time !== undefined) this.#offer(pattern.samples[period], entry, origin);
+    if (pattern.samples && entry.time !== undefined)
+      this.sampler?.offer(pattern.samples[period], entry, origin);
     if (this.#patterns.size >= this.#mergeAt) {
       this.#merge();
       this.#mergeAt = this.#patterns.size + 2000;
@@ -181,7 +173,7 @@ export class PatternTable {
 
   /** How other threads can find the patterns in parts of a file. */
   shareOf(period: Period): Share {
-    const setup: TableSetup = { sampled: this.#sampled, period };
+    const setup: TableSetup = { sampled: this.sampler !== undefined, period };
     return {
       task: { kind: 'summary', setup },
       absorb: (found: Findings, lines) => this.#absorb(found, lines),
@@ -196,10 +188,7 @@ export class PatternTable {
     for (const period of [0, 1] as const) this.totals[period] += totals[period];
     this.ungrouped += ungrouped;
     for (const [key, other] of patterns) {
-      for (const specimen of other.samples?.flatMap(({ specimens }) => specimens) ?? []) {
-        specimen.line += linesBefore;
-        this.#characters += specimen.packed.length;
-      }
+      this.sampler?.adopt(other.samples ?? [], linesBefore);
       const own = this.#patterns.get(key);
       if (own) {
         absorb(own, other);
@@ -209,7 +198,7 @@ export class PatternTable {
       else this.ungrouped += other.counts[0];
     }
     this.#merge();
-    this.#limitSamples();
+    this.sampler?.limit();
   }
 
   #isFull(level: Level | undefined): boolean {
@@ -230,30 +219,6 @@ export class PatternTable {
       WIDTH.example,
       locate && countBreaks(text, locate(text)),
     );
-  }
-
-  #offer(sample: Sample, entry: LogEntry, origin: Origin): void {
-    // Seeded, so that the same logs give the same reply.
-    this.#random = (Math.imul(this.#random, 1_664_525) + 1_013_904_223) >>> 0;
-    const draw = this.#random / 2 ** 32;
-    if (draw >= sample.bar) return;
-    const specimen = specimenOf(entry, origin, draw, sample.specimens.length);
-    if (sample.specimens.push(specimen) > this.#sampleSize * 1.25) thin(sample, this.#sampleSize);
-    this.#characters += specimen.packed.length;
-    this.#limitSamples();
-  }
-
-  #limitSamples(): void {
-    if (this.#characters < SAMPLES.characters * 1.5) return;
-    const samples = [...this.#patterns.values()].flatMap((pattern) => pattern.samples ?? []);
-    for (;;) {
-      for (const sample of samples) thin(sample, this.#sampleSize);
-      this.#characters = samples
-        .flatMap(({ specimens }) => specimens)
-        .reduce((sum, { packed }) => sum + packed.length, 0);
-      if (this.#characters < SAMPLES.characters) return;
-      this.#sampleSize >>= 1;
-    }
   }
 
   #merged(shape: Pick<Shape, 'seed' | 'words' | 'length'>, except?: Pattern): Pattern | undefined {

@@ -68,6 +68,7 @@ export class FieldReader {
   groups: Readonly<Record<string, string | undefined>> | undefined;
   /** Where an entry gets the fields that it lacks. */
   join: JoinTable | undefined;
+  readonly #expected = new Set(['level']);
   #entry: LogEntry | undefined;
   #fields: Fields | undefined;
   #plain = false;
@@ -76,7 +77,8 @@ export class FieldReader {
 
   /** Says that the call names this field. */
   expect(name: string): void {
-    if (name !== 'level') this.account.missing.add(name);
+    if (!this.#expected.has(name)) this.account.missing.add(name);
+    this.#expected.add(name);
   }
 
   /** An entry's field as text. */

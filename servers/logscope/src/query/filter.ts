@@ -8,8 +8,7 @@ import type { LogEntry, Origin } from '../formats/model.ts';
 import type { Zone } from '../formats/zone.ts';
 import type { Selection } from '../index/plan.ts';
 import { patternTest } from '../patterns/ids.ts';
-import type { Excerpts } from '../show/excerpt.ts';
-import { dayOf } from '../sources/source.ts';
+import { dayOf, type Settings } from '../sources/source.ts';
 import { FieldReader } from './field-reader.ts';
 import { type Doubt, Gaps } from './gaps.ts';
 import { type GuardedRegex, guardedRegex } from './guarded-regex.ts';
@@ -168,11 +167,11 @@ export class Matcher implements Disposable {
   }
 
   /** Sentences on what it could not judge, or may have read otherwise than was meant. */
-  notes(excerpts: Excerpts): string[] {
+  notes(settings: Settings): string[] {
     return [
       ...this.fields.notes(),
       ...(this.condition ? doubtsAbout(this.condition) : []),
-      ...this.gaps.notes(excerpts, (entries) => this.fields.whyUncompared(entries)),
+      ...this.gaps.notes(settings, (entries) => this.fields.whyUncompared(entries)),
     ];
   }
 

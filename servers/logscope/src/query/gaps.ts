@@ -1,8 +1,8 @@
 import { formatCount } from '@askfirst/core';
 import { detach } from '../bytes/text.ts';
 import type { LogEntry, Origin } from '../formats/model.ts';
-import type { Excerpts } from '../show/excerpt.ts';
-import { labelOf } from '../sources/source.ts';
+import { Excerpts } from '../show/excerpt.ts';
+import { labelOf, type Settings } from '../sources/source.ts';
 
 const SHOWN = { gaps: 6, characters: 160, kept: 9000 };
 
@@ -64,12 +64,15 @@ export class Gaps {
   }
 
   /** A sentence for each doubt, with an entry that has it. `whyUncompared` words the one that depends on values. */
-  notes(excerpts: Excerpts, whyUncompared: (entries: string) => string): string[] {
+  notes(settings: Settings, whyUncompared: (entries: string) => string): string[] {
     const gaps = [...this.found].sort(([a, x], [b, y]) => y.count - x.count || (a < b ? -1 : 1));
     return gaps.map(([doubt, { count, example }], rank) => {
       const entries = formatCount(count, 'entry', 'entries');
       const said = doubt === 'uncompared' ? whyUncompared(entries) : sentence(doubt, entries);
       if (!example || rank >= SHOWN.gaps) return said;
+      // Where a field is there but empty, that is the part to show.
+      const name = /[:.]([^:.]+)$/.exec(doubt)?.[1];
+      const excerpts = new Excerpts(settings, (whole) => (name ? whole.indexOf(name) : -1));
       const text = excerpts.line(example.text.replace(/\s*\n\s*/g, ' '), SHOWN.characters);
       return `${said} One is ${example.file}:${example.line}: «${text.replace(/[«»]/g, '"')}».`;
     });

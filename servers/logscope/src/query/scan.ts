@@ -5,7 +5,6 @@ import type { LogEntry } from '../formats/model.ts';
 import type { Assumptions } from '../formats/stamps.ts';
 import { iso, Zone } from '../formats/zone.ts';
 import { type FileIndex, INDEX_SIZES, type IndexSizes } from '../index/file-index.ts';
-import { Excerpts } from '../show/excerpt.ts';
 import { discover, explainAbsence } from '../sources/discover.ts';
 import { journalSince } from '../sources/journal.ts';
 import {
@@ -20,8 +19,9 @@ import {
 } from '../sources/source.ts';
 import type { Account, Consumed } from '../threads/pool.ts';
 import { type Sharing, usualSharing } from '../threads/split.ts';
-import { FileScan, type Wanted } from './file-scan.ts';
+import { FileScan } from './file-scan.ts';
 import type { Matcher } from './filter.ts';
+import type { FileScanContext, Wanted } from './part-reader.ts';
 
 const PROGRESS_EVERY_MS = 200;
 const MOST_NAMED = 6;
@@ -162,7 +162,7 @@ export class Scan {
 
   /** Passes on a file's blocks from one at or before a line, which its index may know the place of. */
   blocksFrom(file: LogFile, line: number, visit: (block: Block) => unknown): Promise<void> {
-    return this.scanOf(file).blocksFrom(line, visit);
+    return new FileScan(file, this.contextOf(file)).blocksFrom(line, visit);
   }
 
   /** Visits a file's matching entries in order. Only what may hold one is read, and only what may be one is parsed. */
@@ -172,7 +172,7 @@ export class Scan {
     visit: (entry: LogEntry) => void,
     wanted: Wanted = {},
   ): Promise<void> {
-    const indexed = await this.scanOf(file).entries(matcher, visit, wanted);
+    const indexed = await new FileScan(file, this.contextOf(file)).entries(matcher, visit, wanted);
     if (indexed > 0) this.#indexed.set(file, Math.min(indexed, this.#indexed.get(file) ?? indexed));
   }
 
@@ -210,7 +210,7 @@ export class Scan {
           ? `Nothing matched. The logs read cover ${iso(first)} to ${iso(last)}.`
           : 'Nothing matched. The logs read have no times.',
       );
-    notes.push(...matcher.notes(new Excerpts(this.settings)));
+    notes.push(...matcher.notes(this.settings));
     const earlier = baseline?.gaps.leftOut;
     if (earlier)
       notes.push(
@@ -238,9 +238,9 @@ export class Scan {
     };
   }
 
-  /** The reading of one file. */
-  scanOf(file: LogFile): FileScan {
-    return new FileScan(file, {
+  /** What the reading of one file needs from this job. */
+  contextOf(file: LogFile): FileScanContext {
+    return {
       sizes: this.#indexSizes,
       settings: this.settings,
       zone: this.zone,
@@ -250,7 +250,7 @@ export class Scan {
       blocks: (visit, how, read) => this.blocks(file, visit, how, read),
       cover: (first, last) => this.cover(first, last),
       endsAt: (time) => this.#reach(file, Number.POSITIVE_INFINITY, time),
-    });
+    };
   }
 
   /** Adds another thread's account of a part that ends before `line`. `read` has that part in it already. */

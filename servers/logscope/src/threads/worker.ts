@@ -3,6 +3,7 @@ import { Counts, type CountsSetup } from '../counts/counts.ts';
 import type { Visit } from '../formats/model.ts';
 import { PatternTable, type TableSetup } from '../patterns/table.ts';
 import { Matcher } from '../query/filter.ts';
+import { PartReader } from '../query/part-reader.ts';
 import { Scan } from '../query/scan.ts';
 import { Page, type Paging } from '../search/page.ts';
 import type { Assignment, Outcome } from './pool.ts';
@@ -35,9 +36,10 @@ async function work(assignment: Assignment): Promise<Outcome> {
   for (const name of missing) matcher.fields.expect(name);
   const read = { bytes: 0, lines: 0, position: 0 };
   const gatherer = task.kind === 'survey' ? undefined : gathererFor(assignment, scan, matcher);
+  const reader = new PartReader(file, scan.contextOf(file));
   const segments = gatherer
-    ? await scan.scanOf(file).parse({ matcher, visit: gatherer.visit, read }, part, keep)
-    : await scan.scanOf(file).survey(part, keep, read);
+    ? await reader.parse({ matcher, visit: gatherer.visit, read }, part, keep)
+    : await reader.survey(part, keep, read);
   return {
     findings: gatherer?.findings(),
     segments,

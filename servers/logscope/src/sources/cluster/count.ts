@@ -157,8 +157,10 @@ export async function countCluster(
   const { query, local } = selection;
   const { field: measured, by = [] } = counts.question;
   const resolve = async (name: string): Promise<MappedField | string> => {
-    // A statement is counted without its values, which the cluster cannot take out.
-    const field = name === 'level' || name === 'statement' ? undefined : source.mapping.fields.get(name);
+    // A statement is counted without its values, and a pattern is logscope's own.
+    const field = ['level', 'statement', 'pattern'].includes(name)
+      ? undefined
+      : source.mapping.fields.get(name);
     if (
       field
         ? field.kind === 'date' || !(await source.hasWholeValues(field, query))

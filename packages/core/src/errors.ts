@@ -1,3 +1,5 @@
+import { parseExact } from './text/exact.ts';
+
 /** Machine-readable fields of an error result, such as `status`, `id` or `plan`. */
 export type ErrorFields = Readonly<Record<string, unknown>>;
 
@@ -14,11 +16,11 @@ export class ToolError extends Error {
     // A result that cannot be serialised would never reach the client.
     this.outcome =
       outcome &&
-      JSON.parse(
+      (parseExact(
         JSON.stringify(outcome, (_key, value: unknown) =>
           typeof value === 'bigint' ? String(value) : value,
         ),
-      );
+      ) as ErrorFields);
   }
 }
 

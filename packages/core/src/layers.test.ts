@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path';
 
 /** From the bottom up. A file imports from its own layer and from those before it. */
 const LAYERS = [
-  'errors.ts',
   'text',
   'process',
   'uri',
@@ -30,7 +29,7 @@ const LAYERS = [
   'runtime.ts',
 ];
 
-const layerOf = (path) => LAYERS.indexOf(path.split('/')[0]);
+const layerOf = (path) => LAYERS.indexOf(path === 'errors.ts' ? 'text' : path.split('/')[0]);
 const sources = [...new Bun.Glob('**/*.{ts,tsx}').scanSync(import.meta.dir)].filter(
   (path) => !/\.(test|integration)\.|fixtures\//.test(path),
 );

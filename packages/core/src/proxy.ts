@@ -2,7 +2,7 @@
 
 export { textOf } from './define/content.ts';
 export { messageOf } from './errors.ts';
-export { forward, metaOf, whyUnusable } from './proxy/forward.ts';
+export { checkUnmasked, forward, metaOf, misfitFinder, whyUnusable } from './proxy/forward.ts';
 export { offeredName } from './proxy/names.ts';
 export { UpstreamRelay } from './proxy/relay.ts';
 export { RemoteTransport, signInFor } from './proxy/remote-transport.ts';
@@ -10,6 +10,8 @@ export { headline, report } from './proxy/report.ts';
 export type { Endpoint, Json, OAuthSettings, Program, UpstreamSettings } from './proxy/settings.ts';
 export { isAdmitted, signInAtTerminal } from './proxy/sign-in/admission.ts';
 export { isProtected, isReturnAddress, SignIn } from './proxy/sign-in/sign-in.ts';
-export { firstAttempts, Upstream } from './proxy/upstream.ts';
+export { orTask } from './proxy/tasks.ts';
+export { type About, firstAttempts, type Observer, Upstream } from './proxy/upstream.ts';
+export { isExact, rounded } from './text/exact.ts';
 export { digest, isRecord } from './text/json.ts';
 export { credentialsOf } from './text/secrets.ts';

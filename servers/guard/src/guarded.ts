@@ -6,7 +6,8 @@ import { PinStore } from './pins/pins.ts';
 
 /** One guarded server, with all that belongs to it. */
 export interface Guarded {
-  readonly source: Source;
+  /** It is replaced when the config is edited. */
+  source: Source;
   readonly upstream: Upstream;
   readonly catalog: Catalog;
   readonly pins: PinStore;
@@ -15,15 +16,17 @@ export interface Guarded {
   readonly reason: string | undefined;
 }
 
-/** Starts every server at once. They stop when the host closes. */
-export function startAll(sources: readonly Source[], host: Host, reason?: string): Guarded[] {
+/** Starts one of the servers that have these names. It stops when the host closes. */
+export function startOne(source: Source, names: readonly string[], host: Host, reason?: string): Guarded {
+  for (const secret of source.secrets) host.maskSecret(secret);
+  const pins = new PinStore(host, source);
+  const catalog = new Catalog(source, pins, names);
+  host.onClose(() => catalog.close());
+  return { source, upstream: new Upstream(source, host, catalog), catalog, pins, host, reason };
+}
+
+/** Starts every server at once. */
+export function startAll(sources: readonly Source[], host: Host): Guarded[] {
   const names = sources.map(({ name }) => name);
-  return sources.map((source): Guarded => {
-    for (const secret of source.secrets) host.maskSecret(secret);
-    const pins = new PinStore(host, source.key);
-    const catalog = new Catalog(source, pins, names);
-    host.onClose(() => catalog.close());
-    const upstream = new Upstream(source, host, (tools, server) => catalog.take(tools, server));
-    return { source, upstream, catalog, pins, host, reason };
-  });
+  return sources.map((source) => startOne(source, names, host));
 }

@@ -117,7 +117,7 @@ test('on a shared connection, the question of a call that has timed out reaches 
   await using bob = await visitor(url, '2025-11-25', 'bob');
   expect(await ada.call('look', { act: 'form', label: 'ada' })).toContain('"word":"ada"');
   expect(await ada.call('look', { act: 'hold', label: 'ada' })).toContain('did not answer in time');
-  expect(await bob.call('look', { act: 'release' })).toContain('asked nobody');
+  expect(await bob.call('look', { act: 'release' })).toContain('nobody was asked');
   expect([bob.heard, calls().length]).toEqual([[], 3]);
 });
 

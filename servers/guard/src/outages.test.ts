@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { reader, site, until, writer, yes } from './fixtures/site.ts';
+import { MASK, reader, site, until, writer, yes } from './fixtures/site.ts';
 
 const crash = { act: 'crash' };
 
@@ -63,6 +63,6 @@ test("a secret is masked as an object's key, and so is the key in a URL", async 
   const client = await here.guard({ a: { command: here.scripted('a').command, env } });
   const result = { content: [], structuredContent: { 'tok-1234567890': 'with key-0987654321' } };
   expect((await client.call('look', { act: 'say', result })).structuredContent).toEqual({
-    '***': 'with ***',
+    [MASK]: `with ${MASK}`,
   });
 });

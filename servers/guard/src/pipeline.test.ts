@@ -20,7 +20,6 @@ test.each(REVISIONS)('on %s a read passes, and a write runs only after a yes', a
   });
   expect(await client.tools()).toEqual(tools);
   expect((await client.call('look')).text).toBe('{}');
-  expect((await client.call('change', { plan: 'x' })).text).toContain('plan');
   const args = { plan: 3, reason: 'mine', extra: null };
   expect((await client.call('change', args)).outcome.status).toBe('declined');
   expect((await client.call('change', args)).isError).toBe(false);
@@ -29,12 +28,7 @@ test.each(REVISIONS)('on %s a read passes, and a write runs only after a yes', a
     { name: 'look', args: {} },
     { name: 'change', args },
   ]);
-  expect(await outcomes(client)).toEqual([
-    'change refused',
-    'change declined',
-    'change started',
-    'change succeeded',
-  ]);
+  expect(await outcomes(client)).toEqual(['change declined', 'change started', 'change succeeded']);
 });
 
 test('an approved plan is run by the first identical call of its user, and a later one asks anew', async () => {
@@ -140,15 +134,6 @@ test.each([[{ do: 'approval' }], [{ do: 'confirm', approver_group: 'dba' }]])(
     expect(calls()).toEqual([]);
   },
 );
-
-test('a write with a number that may have been rounded is refused', async () => {
-  await using here = site();
-  const { command, calls } = here.scripted('a');
-  const client = await here.guard({ a: { command, rules: [{ tools: '*', do: 'allow' }] } });
-  expect((await client.call('change', { row: { id: 2 ** 53 } })).text).toContain('without rounding it');
-  await client.call('change', { id: 2 ** 53 - 1 });
-  expect(calls()).toEqual([{ name: 'change', args: { id: 2 ** 53 - 1 } }]);
-});
 
 test('guards that share a store keep their approvals apart, also across a restart', async () => {
   await using here = site();

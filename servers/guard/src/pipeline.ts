@@ -1,5 +1,5 @@
 import { type BaseContext, type GateContext, ToolError, type ToolResult } from '@askfirst/core';
-import { forward, type Json, metaOf } from '@askfirst/core/proxy';
+import { checkUnmasked, forward, type Json, metaOf } from '@askfirst/core/proxy';
 import { checkPreview, confirmationOf, planCall } from './effect/plan.ts';
 import { targetsOf } from './effect/targets.ts';
 import type { Guarded } from './guarded.ts';
@@ -14,17 +14,6 @@ function denial({ offeredAs }: GuardedTool, { because, doubt }: Decision): ToolE
     `The guard denies this call of ${offeredAs} (${because}).${why} Do not try to reach the same end in another way.`,
     { status: 'denied' },
   );
-}
-
-/** JSON has been parsed by now, and a 64-bit id that was rounded would name another record. */
-function checkExact(args: Json): void {
-  JSON.stringify(args, (key, value: unknown) => {
-    if (typeof value !== 'number' || Math.abs(value) < 2 ** 53 || Math.abs(value) > 2 ** 64) return value;
-    throw new ToolError(
-      `The guard cannot pass on a number as large as ${value}, in ${JSON.stringify(key)}, without rounding it. Send it as a string, if the tool takes one.`,
-      { status: 'invalid_arguments' },
-    );
-  });
 }
 
 /**
@@ -49,7 +38,7 @@ export async function guardCall(
   const decision = tool.policy.decide(args, ctx.user, effect);
   if (decision.action === 'deny') throw denial(tool, decision);
   if (decision.action === 'allow' && !isWrite) return send(ctx, metaOf(ctx));
-  if (isWrite) checkExact(args);
+  if (isWrite) checkUnmasked(args);
   const targets = isWrite ? targetsOf(guarded.source, effect) : undefined;
 
   if (decision.action === 'allow') {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { accept, decline, spawn } from '@askfirst/core/testing';
-import { MAIN, REVISIONS, site, until, yes } from './fixtures/site.ts';
+import { MAIN, MASK, REVISIONS, site, until, yes } from './fixtures/site.ts';
 
 const bin = (name, ...args) => [
   process.execPath,
@@ -174,7 +174,7 @@ describe.each(REVISIONS)('for a client on %s', (revision) => {
     expect(await client.complete('completable-prompt', 'department', 'E')).toEqual(['Engineering']);
     expect((await client.read('demo://resource/dynamic/text/7')).text).toStartWith('Resource 7');
     const environment = (await client.call('get-env')).text;
-    expect(environment).toContain('"API_TOKEN": "***"');
+    expect(environment).toContain(`"API_TOKEN": "${MASK}"`);
     expect(environment).not.toContain('not-for-it');
     await client.call('trigger-long-running-operation', { duration: 0.2, steps: 2 });
     expect(client.progress).toContainEqual({ progress: 1, total: 2 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'bun:test';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { accept } from '@askfirst/core/testing';
-import { MODERN, REVISIONS, site, until, writer, yes } from './fixtures/site.ts';
+import { MASK, MODERN, REVISIONS, site, until, writer, yes } from './fixtures/site.ts';
 
 describe.each(REVISIONS)('for a client on %s', (revision) => {
   test("a server's questions come under its name, and its tool is called once", async () => {
@@ -204,9 +204,9 @@ test('a child gets only the variables that it is given, and secrets are masked',
   });
   for (const name of Object.keys(set)) delete process.env[name];
   const seen = async (client) => JSON.parse((await client.call('look', { act: 'env' })).text);
-  expect(await seen(single)).toMatchObject({ GUARD_TEST_TOKEN: '***', GUARD_TEST_PLAIN: 'in-the-open' });
+  expect(await seen(single)).toMatchObject({ GUARD_TEST_TOKEN: MASK, GUARD_TEST_PLAIN: 'in-the-open' });
   expect(await seen(configured)).not.toHaveProperty('GUARD_TEST_OTHER');
-  expect(await seen(configured)).toMatchObject({ GUARD_TEST_PLAIN: '***', LEVEL: 'warn' });
+  expect(await seen(configured)).toMatchObject({ GUARD_TEST_PLAIN: MASK, LEVEL: 'warn' });
   await single.call('change', { note: `is ${set.GUARD_TEST_TOKEN}` });
   expect(JSON.stringify([single.questions, await single.audit()])).not.toContain('en-123');
 });

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, realpathSync, statSync, writeFile
 import { join } from 'node:path';
 import { accept, decline, spawn } from '@askfirst/core/testing';
 import { signInAt, startIssuer } from '../../../packages/cli/src/fixtures/issuer.ts';
-import { MAIN, MODERN, REVISIONS, site, until, yes } from './fixtures/site.ts';
+import { MAIN, MASK, MODERN, REVISIONS, site, until, yes } from './fixtures/site.ts';
 
 const ASKFIRST = join(import.meta.dir, '../../../packages/cli/src/bin.ts');
 const EVERYTHING = realpathSync(join(import.meta.dir, '../node_modules/.bin/mcp-server-everything'));
@@ -87,7 +87,9 @@ test('a running guard takes up a login, and several guards share its rotating re
     expect(new Set(answers)).toEqual(new Set(['ada in eu']));
     expect(saved.read().tokens.refresh_token).not.toBe(before);
   }
-  expect((await first.call('region', { region: saved.read().tokens.access_token })).text).toBe('ada in ***');
+  expect((await first.call('region', { region: saved.read().tokens.access_token })).text).toBe(
+    `ada in ${MASK}`,
+  );
 
   saved.spoil({ access_token: 'lapsed', refresh_token: 'revoked' });
   expect(await who(first)).toContain('a person must run `askfirst-guard login r');

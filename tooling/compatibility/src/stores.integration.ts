@@ -175,11 +175,7 @@ test("tables that the first release put in public behind a pooler are refused, u
 
   const refused = await now.run('audit');
   expect(refused).toMatchObject({ code: 1, all: expect.stringContaining('in the schema public') });
-  const changelogs = new Bun.Glob('{.changeset/*.md,packages/core/CHANGELOG.md}').scanSync({
-    cwd: ROOT,
-    dot: true,
-  });
-  const changelog = [...changelogs].map((file) => readFileSync(join(ROOT, file), 'utf8')).join();
+  const changelog = await Bun.$`git grep -h '' -- .changeset packages/core/CHANGELOG.md`.cwd(ROOT).text();
   await sql.unsafe(/DO \$\$.*?END \$\$;/s.exec(changelog)[0]);
   expect([...(await sql`SELECT tablename FROM pg_tables WHERE schemaname = 'public'`.values())]).toEqual([
     ['unrelated'],

@@ -118,7 +118,6 @@ function guardIn(folder: string): Subject {
   };
   writeFileSync(config, JSON.stringify({ servers: { fixture } }));
   const exempt = [
-    { scenarios: /^tasks-/, why: "the guard holds a server's call open, and does not pass on its tasks" },
     {
       scenarios: /^input-required-result-ignore-extra-params$/,
       why: 'it answers before it is asked, and the guard passes on only the answers to questions that it has put',

@@ -1,6 +1,7 @@
 import type { Approval } from '../define/steps.ts';
 import type { Values } from '../schema/fields.ts';
 import type { TrailRow } from '../store/chain.ts';
+import { parseExact } from '../text/exact.ts';
 import { storable } from '../text/printable.ts';
 import { hideIn, hideUrlPasswords } from '../text/secrets.ts';
 import type { Hide } from './masks.ts';
@@ -94,7 +95,7 @@ export function toEntry(row: TrailRow): AuditEntry {
     outcome: row.outcome,
     summary: row.summary,
     plan: row.plan ?? undefined,
-    args: row.args === null ? undefined : (JSON.parse(row.args) as Values),
+    args: row.args === null ? undefined : (parseExact(row.args) as Values),
     reason: row.reason ?? undefined,
     via: (row.approved_via as Approval['via'] | null) ?? undefined,
     approver: row.approved_by ?? undefined,

@@ -45,6 +45,8 @@ export interface ClientChannel {
   ): Promise<Record<string, unknown>>;
   /** Tells a client on protocol 2025-11-25 that the visit behind a link is complete. */
   linkCompleted(elicitationId: string): void;
+  /** Sends any other notification, as it is. */
+  notify(notification: { readonly method: string; readonly params?: Record<string, unknown> }): void;
   /** Sends the parameters of `notifications/message`, if the client wants that level. */
   log(params: { readonly level: string; readonly data: unknown; readonly logger?: string | undefined }): void;
 }

@@ -73,8 +73,12 @@ export interface Host {
   maskSecret(secret: string): void;
   /** Every secret that the server knows of, for text that it passes on itself. */
   readonly secrets: Secrets;
-  /** Tells clients that a relay's list has changed. */
-  listChanged(list: 'resources' | 'prompts'): void;
+  /** What the client of a stdio server has declared, as soon as it has. A relay needs that before it can answer. */
+  readonly firstClient: Promise<Readonly<Record<string, unknown>> | undefined>;
+  /** Sends another server's notification to every client that has a lasting connection. */
+  notify(notification: { readonly method: string; readonly params?: Record<string, unknown> }): void;
+  /** Tells clients that a relay's list has changed, or what an access rule says of a tool. */
+  listChanged(list: 'tools' | 'resources' | 'prompts'): void;
   /** Tells the subscribers of a resource that it changed. */
   resourceChanged(uri: string): void;
   /** Registers clean-up for when the server stops. */

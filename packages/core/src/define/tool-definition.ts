@@ -69,6 +69,8 @@ export interface ToolDefinition extends Tool {
   readonly action: Handling;
   /** Whether its calls may come to the gate. */
   readonly isGated: boolean;
+  /** It is `.verbatim()` and `.gated()`: its arguments are for another server to check, and keep every digit. */
+  readonly isRelayed: boolean;
   /** The arguments that a handler gets. */
   readonly args: Fields;
   /** The arguments that a client may send: asked ones optional, plus `reason` and `plan`. */
@@ -221,8 +223,9 @@ export function defineTool(draft: ToolDraft, action: Handling): ToolDefinition {
       'a view is an HTML file. Give its path as new URL(PATH, import.meta.url).',
     );
   }
+  const isRelayed = Boolean(draft.verbatim && action.gated);
   const args = draft.verbatim
-    ? Fields.verbatim(draft.verbatim.inputSchema, subject)
+    ? Fields.verbatim(draft.verbatim.inputSchema, subject, isRelayed)
     : Fields.of(draft.input, subject);
   const own = Object.fromEntries(action.steps?.ownArgs?.map((own) => [own, true]) ?? []);
   checkNames(own, Object.keys(args.shape ?? args.schema.properties), 'ownArgs', subject);
@@ -251,6 +254,7 @@ export function defineTool(draft: ToolDraft, action: Handling): ToolDefinition {
     draft,
     action,
     isGated: !action.run,
+    isRelayed,
     args,
     wireArgs,
     result,

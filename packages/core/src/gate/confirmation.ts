@@ -8,7 +8,8 @@ import type { ObjectSchema } from '../schema/json-schema.ts';
 import { printable } from '../text/printable.ts';
 import type { Worded } from './decide.ts';
 
-function generalQuestion(plan: Plan): string {
+/** The question of a tool that has none of its own. */
+export function generalQuestion(plan: Pick<Plan, 'tool' | 'args'> & Partial<Pick<Plan, 'parsed'>>): string {
   const args = Object.entries({ ...plan.args, ...plan.parsed }).map(
     ([name, value]) => `${name}: ${JSON.stringify(value)}`,
   );

@@ -1,6 +1,7 @@
 import type { Caller } from '../ask/peer.ts';
 import type { Approval, ConfirmationTerms } from '../define/steps.ts';
 import type { Values } from '../schema/fields.ts';
+import { parseExact } from '../text/exact.ts';
 import type { PlanStatus } from './lifecycle.ts';
 import type { Decider, Terms } from './terms.ts';
 
@@ -113,7 +114,7 @@ export interface PlanRow {
 }
 
 function parsed<T>(json: string | null): T | undefined {
-  return json ? (JSON.parse(json) as T) : undefined;
+  return json ? (parseExact(json) as T) : undefined;
 }
 
 function time(value: Count | null): number | undefined {
@@ -123,7 +124,7 @@ function time(value: Count | null): number | undefined {
 /** Reads a stored plan. */
 export function toPlan(row: PlanRow): Plan {
   const terms = parsed<Terms>(row.terms);
-  const args = JSON.parse(row.args) as Values;
+  const args = parseExact(row.args) as Values;
   return {
     id: row.id,
     tool: row.tool,
@@ -133,7 +134,7 @@ export function toPlan(row: PlanRow): Plan {
     options: row.options,
     toolVersion: row.tool_version ?? undefined,
     args,
-    parsed: JSON.parse(row.parsed) as Values,
+    parsed: parseExact(row.parsed) as Values,
     data: JSON.parse(row.data ?? 'null'),
     count: Number(row.item_count),
     digest: row.digest ?? '',

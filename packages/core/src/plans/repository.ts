@@ -6,6 +6,7 @@ import type { AuditTrail } from '../audit/trail.ts';
 import type { ToolResult } from '../define/content.ts';
 import { executing } from '../store/connection.ts';
 import type { Store } from '../store/store.ts';
+import { parseExact } from '../text/exact.ts';
 import { storable } from '../text/printable.ts';
 import { hideUrlPasswords } from '../text/secrets.ts';
 import { hasEnded, hasStarted, type LifecycleEvent, type PlanStatus, TRANSITIONS } from './lifecycle.ts';
@@ -135,7 +136,7 @@ export class Plans {
   async reply(id: string): Promise<ToolResult | undefined> {
     const sql = await this.#store.open();
     const [row] = await sql<Pick<PlanRow, 'reply'>[]>`SELECT reply FROM askfirst_plans WHERE id = ${id}`;
-    return row?.reply ? (JSON.parse(row.reply) as ToolResult) : undefined;
+    return row?.reply ? (parseExact(row.reply) as ToolResult) : undefined;
   }
 
   /** Notes that a call has had the result of a plan that started by itself. True for one call, ever. */

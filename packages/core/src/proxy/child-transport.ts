@@ -1,7 +1,11 @@
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import type { Subprocess } from 'bun';
+import { parseMessage } from '../text/exact.ts';
 import { isRecord } from '../text/json.ts';
+import { LineSplitter } from '../transport/lines.ts';
+import type { Envelope } from '../transport/message-limits.ts';
 import { DirectRequests } from './direct-requests.ts';
+import { NO_REPLY } from './failure.ts';
 import type { Program } from './settings.ts';
 import { MARK_VARIABLE, startWatchdog } from './watchdog.ts';
 
@@ -13,29 +17,24 @@ const MOST_REMARKS = 200;
 /** How long a server has to leave by itself, and how long its last output is waited for. */
 const GRACE_MS = 200;
 
-/** Hands over a stream's lines. One that passes `longest` characters is dropped, and `onOverflow` hears of it. */
+/** Hands over a stream's lines. Of one that passes `longest` bytes, `onLine` gets only the envelope. */
 async function eachLine(
   stream: ReadableStream<Uint8Array>,
   longest: number,
-  onLine: (line: string) => void,
-  onOverflow: () => void,
+  onLine: (line: string | Envelope) => void,
 ): Promise<void> {
-  const decoder = new TextDecoder();
-  let open: string | undefined = '';
+  let lines = 0;
+  const splitter = new LineSplitter(longest, (line) => {
+    lines += 1;
+    onLine(line);
+  });
   for await (const chunk of stream) {
-    const parts = decoder.decode(chunk, { stream: true }).split('\n');
-    const rest = parts.pop() ?? '';
-    for (const part of parts) {
-      if (open !== undefined) onLine(open + part);
-      open = '';
-    }
-    if (open === undefined) continue;
-    open = open.length + rest.length > longest ? undefined : open + rest;
-    if (open === undefined) onOverflow();
+    lines = 0;
+    splitter.push(chunk);
     // A server that floods its output must not starve the others.
-    if (parts.length > 1000) await Bun.sleep(1);
+    if (lines > 1000) await Bun.sleep(1);
   }
-  if (open) onLine(open);
+  splitter.end();
 }
 
 /** Speaks to a program over stdio. Unlike the SDK's transport, it ends the program's descendants too. */
@@ -75,16 +74,11 @@ export class ChildTransport implements Transport {
     watchdog.watch(child.pid);
     this.#child = child;
     this.pid = child.pid;
-    const tooLong = (): void => {
-      this.ending ??= 'sent a message of more than 64 MiB';
-      watchdog.release();
-    };
-    const output = eachLine(child.stdout, LONGEST_MESSAGE, (line) => this.#receive(line), tooLong);
-    const errors = eachLine(
-      child.stderr,
-      LONGEST_REMARK,
-      (line) => this.#remark(line),
-      () => this.#remark('(a very long line)'),
+    const output = eachLine(child.stdout, LONGEST_MESSAGE, (line) =>
+      typeof line === 'string' ? this.#receive(line) : this.#turnAway(line),
+    );
+    const errors = eachLine(child.stderr, LONGEST_REMARK, (line) =>
+      this.#remark(typeof line === 'string' ? line : '(a very long line)'),
     );
     const drained = Promise.allSettled([output, errors]);
     // A program that has closed its output can answer nothing more.
@@ -131,10 +125,21 @@ export class ChildTransport implements Transport {
     const start = line.indexOf('{');
     let message: unknown;
     try {
-      if (start >= 0) message = JSON.parse(line.slice(start));
+      if (start >= 0) message = parseMessage(line.slice(start));
     } catch {}
     if (!isRecord(message) || message.jsonrpc !== '2.0') this.#remark(line, 'not MCP, on stdout: ');
     else if (!this.direct.take(message)) this.onmessage?.(message as JSONRPCMessage);
+  }
+
+  /** Fails the one request whose reply was too long. */
+  #turnAway(envelope: Envelope): void {
+    const { id, isAnswer } = envelope.read();
+    const error = {
+      code: NO_REPLY,
+      message: `too large, at over ${LONGEST_MESSAGE / 2 ** 20} MiB`,
+    };
+    if (isAnswer) this.#receive(JSON.stringify({ jsonrpc: '2.0', id, error }));
+    else this.#remark('(a very long line)');
   }
 
   #remark(line: string, label = ''): void {

@@ -10,8 +10,11 @@ import {
 import { isRecord } from '../text/json.ts';
 import { shorten } from '../text/printable.ts';
 import type { Secrets } from '../text/secrets.ts';
+import { TASKS_EXTENSION } from '../transport/peer.ts';
 import { Callers, type Waiter } from './callers.ts';
+import { declaredFor } from './capabilities.ts';
 import { ChildTransport } from './child-transport.ts';
+import { withDigits } from './exact-replies.ts';
 import {
   describe,
   ErrorAnswer,
@@ -33,6 +36,8 @@ import type { SignIn } from './sign-in/sign-in.ts';
 export interface ConnectionEvents {
   listChanged(list: 'tools' | 'resources' | 'prompts'): void;
   resourceChanged(uri: string): void;
+  /** A notification that belongs to no call, and that means nothing to this client. */
+  notified(notification: { method: string; params: Json }): void;
   /** It can serve no more. */
   lost(): void;
 }
@@ -43,10 +48,15 @@ export interface Sending {
   readonly timeoutMs?: number | undefined;
   /** The called tool's schema, if it asks for arguments to be repeated in headers. */
   readonly mirrored?: Json | undefined;
+  /** The server may answer with a task. */
+  readonly tasks?: boolean | undefined;
 }
 
 /** How to find a server's revision: ask briefly, ask patiently, or take it for a 2025 server. */
 export type Greeting = 'probe' | 'patient' | 'legacy';
+
+/** What stands for a secret in a result. Unlike a bare `***`, it can be told from data when it is written back. */
+export const MASK: string = ['***masked', 'by', 'askfirst***'].join('-');
 
 const START_MS = 120_000;
 /** Some 2025 servers never answer a request that they do not know. */
@@ -71,7 +81,13 @@ export class Connection {
   readonly #roots: RootsHandover;
   #failure: string | undefined;
 
-  constructor(settings: UpstreamSettings, secrets: Secrets, events: ConnectionEvents, signIn?: SignIn) {
+  constructor(
+    settings: UpstreamSettings,
+    secrets: Secrets,
+    events: ConnectionEvents,
+    capabilities: Json,
+    signIn?: SignIn,
+  ) {
     const { name, address } = settings;
     this.#settings = settings;
     this.#secrets = secrets;
@@ -80,9 +96,8 @@ export class Connection {
       'url' in address
         ? new RemoteTransport(address, signIn)
         : new ChildTransport(address, (line) => report(name, secrets.hideIn(line)));
-    // The connection outlives any one client, so it declares all that a client might offer.
-    const capabilities = { elicitation: { form: {}, url: {} }, sampling: {}, roots: { listChanged: true } };
     this.client = new Client(settings.client, { capabilities });
+    this.client.acceptResultType('tools/call', 'task');
     this.#roots = new RootsHandover(name, () =>
       this.client.notification({ method: 'notifications/roots/list_changed' }),
     );
@@ -136,7 +151,8 @@ export class Connection {
     const ticket = caller && this.callers.enter(caller, String(params.name ?? method));
     let rounds = 0;
     try {
-      const first = this.modern && caller ? { ...params, _meta: envelope(params, caller) } : params;
+      const first =
+        this.modern && (caller || sending.tasks) ? { ...params, _meta: envelope(params, sending) } : params;
       let result = await this.#send(method, first, sending);
       while (result.resultType === 'input_required') {
         if (++rounds > MOST_ROUNDS) throw new Error(`it asked more than ${MOST_ROUNDS} rounds of questions`);
@@ -146,12 +162,18 @@ export class Connection {
           sending,
         );
       }
-      return this.#secrets.hideIn(withoutServerInfo(result));
+      return this.#secrets.hideIn(withoutServerInfo(withDigits(result)), MASK);
     } catch (error) {
       throw this.#failureOf(error, caller, rounds > 0);
     } finally {
       if (ticket) this.callers.leave(ticket);
     }
+  }
+
+  /** Passes on a client's notification. A change of its roots is announced before its next call. */
+  tell(notification: { method: string; params?: Json | undefined }): void {
+    if (notification.method === 'notifications/roots/list_changed') this.#roots.forget();
+    else this.client.notification(notification).catch(() => {});
   }
 
   async close(): Promise<void> {
@@ -220,6 +242,11 @@ export class Connection {
     else if (method === 'notifications/message') {
       const { level, data, logger = this.#settings.name } = this.#secrets.hideIn(params);
       this.callers.listener()?.client?.log({ level: String(level), data, logger: String(logger) });
+    } else {
+      const notification = { method, params: this.#secrets.hideIn(params, MASK) };
+      const client = this.callers.busy ? this.callers.listener()?.client : undefined;
+      if (client) client.notify(notification);
+      else this.#events.notified(notification);
     }
   }
 
@@ -228,7 +255,9 @@ export class Connection {
     const { name } = this.#settings;
     if (isErrorAnswer(error)) {
       const { code, message, data } = error;
-      return new ErrorAnswer(this.#secrets.hideIn({ code, message, data: attributedData(name, code, data) }));
+      return new ErrorAnswer(
+        this.#secrets.hideIn({ code, message, data: attributedData(name, code, withDigits(data)) }),
+      );
     }
     if (caller?.signal.aborted) return new NoAnswer(`The call was cancelled before ${name} answered.`, true);
     if (isTimeout(error)) return new NoAnswer(`${name} did not answer in time.`, true);
@@ -247,11 +276,13 @@ export class Connection {
 }
 
 /** A 2026 server learns with each request what this very client can be asked. */
-function envelope(params: Json, { client }: Waiter): Json {
-  const { elicitation, sampling, roots } = client?.capabilities ?? {};
+function envelope(params: Json, { caller, tasks }: Sending): Json {
+  const client = caller?.client;
+  const declared = declaredFor(client?.capabilities ?? {});
+  if (tasks) declared.extensions = { ...(declared.extensions as Json), [TASKS_EXTENSION]: {} };
   return {
     ...(params._meta as Json | undefined),
-    [CLIENT_CAPABILITIES_META_KEY]: { elicitation, sampling, roots },
+    [CLIENT_CAPABILITIES_META_KEY]: declared,
     ...(client && { [LOG_LEVEL_META_KEY]: 'debug' }),
   };
 }

@@ -1,6 +1,8 @@
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
 import { messageOf, ToolError } from '../errors.ts';
-import { STREAM_ENDED } from './remote-transport.ts';
+
+/** The code of the error that stands in for a reply that cannot be had. It is never passed on. */
+export const NO_REPLY = -31_999;
 
 /** The statuses that come before any work. A proxy gives others, such as 408 and 499, after it. */
 const REFUSALS = [400, 401, 403, 404, 405, 406, 413, 415, 429, 431];
@@ -29,7 +31,7 @@ export class ErrorAnswer extends Error {
 }
 
 export function isErrorAnswer(error: unknown): error is ProtocolError {
-  return error instanceof ProtocolError && error.code !== STREAM_ENDED;
+  return error instanceof ProtocolError && error.code !== NO_REPLY;
 }
 
 export function isTimeout(error: unknown): boolean {

@@ -1,10 +1,16 @@
 import { isCallToolResult, isSpecType } from '@modelcontextprotocol/client';
 import { type ToolResult, textOf } from '../define/content.ts';
 import { OUTCOME_KEY } from '../define/result.ts';
+import { ToolError } from '../errors.ts';
+import { Fields } from '../schema/fields.ts';
+import type { PlainSchema } from '../schema/source.ts';
+import { rounded } from '../text/exact.ts';
 import { isRecord } from '../text/json.ts';
 import type { Waiter } from './callers.ts';
+import { MASK } from './connection.ts';
 import { NoAnswer, toToolError } from './failure.ts';
 import type { Json } from './settings.ts';
+import { followTask, takesTask } from './tasks.ts';
 import type { Upstream } from './upstream.ts';
 
 /** What a call may carry beside its arguments. */
@@ -24,6 +30,28 @@ export function whyUnusable(tool: Json, amongSeveral: boolean): string | undefin
   if (!isRecord(inputSchema) || (inputSchema.type ?? 'object') !== 'object')
     return 'its inputSchema is not that of an object';
   return amongSeveral && !isSpecType.Tool(tool) ? 'its listing is not valid MCP' : undefined;
+}
+
+/** Gives what is wrong with a call's arguments by its tool's schema, as far as that can be read here. */
+export function misfitFinder({ inputSchema, name }: Json): (args: Json) => string | undefined {
+  let fields: Fields | undefined;
+  return (args) => {
+    try {
+      fields ??= Fields.verbatim(inputSchema as PlainSchema, String(name));
+      return fields.check(rounded(args)).problems?.[0];
+    } catch {
+      return undefined;
+    }
+  };
+}
+
+/** Refuses a write that would put a mask in the place of the secret that it stands for. */
+export function checkUnmasked(args: Json): void {
+  if (!JSON.stringify(args).includes(MASK)) return;
+  throw new ToolError(
+    `Nothing changed: this call holds ${MASK}, which stands for a secret that was hidden from you. Writing it would destroy that secret. Change only the other parts, as with an edit, or ask the user to do it.`,
+    { status: 'refused' },
+  );
 }
 
 /** The `_meta` to pass on. A person never sees it, so a call that they approved carries only its trace. */
@@ -48,7 +76,7 @@ function resultOf(
   // Some servers spell out that there is none.
   if (answer.structuredContent === null && !outputSchema) delete answer.structuredContent;
   // The SDK would refuse a malformed result as "invalid params", as if the write had not run.
-  if (isWrite ? !isCallToolResult(answer) : !Array.isArray(answer.content))
+  if (isWrite ? !isCallToolResult(rounded(answer)) : !Array.isArray(answer.content))
     throw new NoAnswer(`${server} answered with something that is no tool result.`, true);
   const result = answer as unknown as ToolResult;
   // Another Askfirst server may itself not know what became of a write.
@@ -73,6 +101,7 @@ export async function forward(
   try {
     const schema = listing.inputSchema as Json;
     const params = { name: listing.name, arguments: args, ...(meta && { _meta: meta }) };
+    const tasks = takesTask(caller, isWrite);
     const answer = await upstream.use(caller, !isWrite, (connection) => {
       check?.();
       const mirrors =
@@ -80,10 +109,14 @@ export async function forward(
       return connection.request('tools/call', params, {
         caller,
         timeoutMs,
+        tasks,
         mirrored: mirrors ? schema : undefined,
       });
     });
-    return resultOf(name, listing, answer, caller, isWrite);
+    if (answer.resultType !== 'task') return resultOf(name, listing, answer, caller, isWrite);
+    upstream.noteTask(answer.taskId, caller.user);
+    if (!isWrite) return answer as unknown as ToolResult;
+    return resultOf(name, listing, await followTask(upstream, caller, answer), caller, isWrite);
   } catch (error) {
     throw toToolError(error, isWrite);
   }

@@ -15,11 +15,6 @@ export type ListName = keyof typeof LISTS;
 const MOST_PAGES = 1000;
 const METHOD_NOT_FOUND = -32601;
 
-/** The field that names an entry of a list. */
-export function idField(list: ListName): string {
-  return LISTS[list].id;
-}
-
 /** Every entry on every page, once. `timeoutMs` is for all the pages together. */
 export async function wholeList(connection: Connection, list: ListName, timeoutMs: number): Promise<Json[]> {
   const { method, capability, id } = LISTS[list];

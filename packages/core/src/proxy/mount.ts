@@ -4,9 +4,10 @@ import type { OtherServer } from '../define/server.ts';
 import { tool } from '../define/tool.ts';
 import type { Listing, Tool } from '../define/tool-definition.ts';
 import { messageOf, ToolError } from '../errors.ts';
+import { generalQuestion } from '../gate/confirmation.ts';
 import { childEnvironment } from '../process/children.ts';
 import { digest } from '../text/json.ts';
-import { forward, metaOf, whyUnusable } from './forward.ts';
+import { checkUnmasked, forward, metaOf, whyUnusable } from './forward.ts';
 import { report } from './report.ts';
 import type { Json, UpstreamSettings } from './settings.ts';
 import { Upstream } from './upstream.ts';
@@ -15,9 +16,18 @@ import { Upstream } from './upstream.ts';
 function standIn(upstream: Upstream, listing: Json): Tool {
   const isWrite = (listing.annotations as Json | undefined)?.readOnlyHint !== true;
   const listed = tool(String(listing.name)).verbatim(listing as Listing);
-  const run = (args: Json, ctx: BaseContext): ReturnType<typeof forward> =>
+  const send = (args: Json, ctx: BaseContext): ReturnType<typeof forward> =>
     forward(upstream, listing, args, ctx, { isWrite, meta: metaOf(ctx, isWrite) });
-  return isWrite ? listed.destructive({ repeatToRun: true }).run(run) : listed.readOnly().run(run);
+  if (!isWrite) return listed.readOnly().gated(send);
+  return listed.destructive().gated(async (args, { gate }) => {
+    checkUnmasked(args);
+    const reason = 'Standing consent for a mounted server.';
+    const permit = await gate.admit(
+      { reason },
+      generalQuestion({ tool: `${upstream.settings.name}_${listing.name}`, args }),
+    );
+    return permit.run((ctx) => send(args, ctx));
+  });
 }
 
 /** Connects to a mounted server, and keeps the tools of `host` in step with its own. */
@@ -36,22 +46,25 @@ export function connectMount(
   const upstream: Upstream = new Upstream(
     { name, address, client, shared: false, timeoutMs: 3_600_000 },
     host,
-    async (tools) => {
-      for (const gone of offered.keys())
-        if (!tools.some((listing) => listing.name === gone) && offered.delete(gone)) host.tools.remove(gone);
-      for (const listing of tools) {
-        const [own, version] = [String(listing.name), digest(listing)];
-        if (offered.get(own) === version) continue;
-        offered.set(own, version);
-        host.tools.remove(own);
-        try {
-          const why = whyUnusable(listing, true);
-          if (why) throw new Error(why);
-          host.tools.add(standIn(upstream, listing));
-        } catch (error) {
-          report(name, `The tool ${own} is left out: ${messageOf(error)}.`);
+    {
+      async tools(tools) {
+        for (const gone of offered.keys())
+          if (!tools.some((listing) => listing.name === gone) && offered.delete(gone))
+            host.tools.remove(gone);
+        for (const listing of tools) {
+          const [own, version] = [String(listing.name), digest(listing)];
+          if (offered.get(own) === version) continue;
+          offered.set(own, version);
+          host.tools.remove(own);
+          try {
+            const why = whyUnusable(listing, true);
+            if (why) throw new Error(why);
+            host.tools.add(standIn(upstream, listing));
+          } catch (error) {
+            report(name, `The tool ${own} is left out: ${messageOf(error)}.`);
+          }
         }
-      }
+      },
     },
   );
   return upstream;

@@ -27,5 +27,11 @@ export function offeredName(
 
 /** A URI that names its server too, for when two servers offer the same one. */
 export function qualified(server: string, uri: string): string {
-  return `askfirst-guard://server/${server}/${uri}`;
+  // Hosts take only this scheme for a view.
+  return `${uri.startsWith('ui:') ? 'ui://askfirst-guard' : 'askfirst-guard://server'}/${server}/${uri}`;
+}
+
+/** The server and the URI in one of those. */
+export function unqualified(uri: string): string[] | undefined {
+  return /^(?:ui:\/\/askfirst-guard|askfirst-guard:\/\/server)\/([^/]+)\/(.*)$/s.exec(uri)?.slice(1);
 }

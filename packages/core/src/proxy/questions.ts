@@ -44,3 +44,12 @@ export function attributedData(server: string, code: number, data: unknown): unk
     elicitations: data.elicitations.filter(isRecord).map((link) => attributed(server, link)),
   };
 }
+
+/** The open questions of a task, under the server's name. */
+export function attributedRequests(server: string, requests: Json): Json {
+  const named = (request: unknown): unknown =>
+    isRecord(request) && request.method === 'elicitation/create' && isRecord(request.params)
+      ? { ...request, params: attributed(server, request.params) }
+      : request;
+  return Object.fromEntries(Object.entries(requests).map(([key, request]) => [key, named(request)]));
+}

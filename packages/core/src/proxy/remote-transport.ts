@@ -8,11 +8,10 @@ import {
   SseError,
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
+import { keepingDigits } from './exact-replies.ts';
+import { NO_REPLY } from './failure.ts';
 import type { Endpoint } from './settings.ts';
 import { SignIn } from './sign-in/sign-in.ts';
-
-/** The code of the error that stands in for a reply that can no longer come. It never leaves the guard. */
-export const STREAM_ENDED = -31_999;
 
 /** How a server on the HTTP+SSE transport of 2024 answers a greeting that is posted to its stream's address. */
 const NOT_STREAMABLE = [400, 404, 405];
@@ -31,7 +30,7 @@ function fetchWith(signIn: SignIn | undefined, isSse: boolean): FetchLike {
     const patient: BunFetchRequestInit = { ...init, timeout: false };
     const response = await (signIn ? signIn.fetch(url, patient) : fetch(url, patient));
     const { status, statusText } = response;
-    if (init?.method !== 'POST' || (isSse ? status < 400 : status !== 403)) return response;
+    if (init?.method !== 'POST' || (isSse ? status < 400 : status !== 403)) return keepingDigits(response);
     // The SDK's own errors for these have no status, which is what tells that the request did not run.
     const text = await response.text();
     throw new SdkHttpError(SdkErrorCode.ClientHttpNotImplemented, text || statusText, {
@@ -84,7 +83,7 @@ export class RemoteTransport extends StreamableHTTPClientTransport {
   #post(message: JSONRPCMessage | JSONRPCMessage[], options?: SendOptions): Promise<void> {
     if (!('method' in message && 'id' in message) || options?.onRequestStreamEnd)
       return super.send(message, options);
-    const error = { code: STREAM_ENDED, message: 'the connection closed' };
+    const error = { code: NO_REPLY, message: 'the connection closed' };
     const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
     return super.send(message, { ...options, onRequestStreamEnd });
   }

@@ -39,6 +39,11 @@ export class RootsHandover {
     return this.#known;
   }
 
+  /** Has the roots fetched again before the next call. */
+  forget(): void {
+    this.#askedAt = Number.NEGATIVE_INFINITY;
+  }
+
   /** What a call has to wait for, if anything. */
   before({ client }: Waiter): Promise<void> | undefined {
     const due = this.#wanted && client?.capabilities.roots && performance.now() - this.#askedAt > FRESH_MS;

@@ -2,7 +2,7 @@ import type { Secrets } from '../text/secrets.ts';
 import { Connection, type ConnectionEvents, type Greeting } from './connection.ts';
 import { NoAnswer } from './failure.ts';
 import { headline, report } from './report.ts';
-import type { UpstreamSettings } from './settings.ts';
+import type { Json, UpstreamSettings } from './settings.ts';
 import { signInAdvice } from './sign-in/link.ts';
 import type { SignIn } from './sign-in/sign-in.ts';
 
@@ -24,6 +24,8 @@ export interface SupervisorEvents extends Omit<ConnectionEvents, 'lost'> {
 export class Supervisor {
   /** The connection, while it takes calls. */
   current: Connection | undefined;
+  /** What the server is told that its client can do. Nothing starts before that is known. */
+  capabilities: Json | undefined;
   readonly #settings: UpstreamSettings;
   readonly #secrets: Secrets;
   readonly #events: SupervisorEvents;
@@ -36,12 +38,20 @@ export class Supervisor {
   #timer: Timer | undefined;
   #closed = false;
 
-  constructor(settings: UpstreamSettings, secrets: Secrets, events: SupervisorEvents, signIn?: SignIn) {
+  constructor(
+    settings: UpstreamSettings,
+    secrets: Secrets,
+    events: SupervisorEvents,
+    capabilities: Json | Promise<Json>,
+    signIn?: SignIn,
+  ) {
     this.#settings = settings;
     this.#secrets = secrets;
     this.#events = events;
     this.#signIn = signIn;
-    queueMicrotask(() => void this.#start());
+    void Promise.resolve(capabilities).then((declared) => {
+      if (!this.capabilities) this.restart(declared);
+    });
   }
 
   /** Resolves when the attempt that is under way, or the next one, has ended either way. */
@@ -68,6 +78,17 @@ export class Supervisor {
     }
     if (!this.current) throw new NoAnswer(this.outage, false);
     return this.current;
+  }
+
+  /** Starts over, as a client that can do these things. */
+  restart(capabilities: Json): void {
+    const old = this.#newest;
+    if (this.current) this.#attempt = Promise.withResolvers();
+    this.capabilities = capabilities;
+    this.current = undefined;
+    this.#newest = undefined;
+    // A server may hold a port or a lock, so the old one goes first.
+    void Promise.resolve(old?.close()).then(() => this.#start());
   }
 
   /** Ends the pause before the next attempt, if it is in one. */
@@ -99,7 +120,13 @@ export class Supervisor {
       else this.#retry(connection.explain());
       void connection.close();
     };
-    const connection = new Connection(this.#settings, this.#secrets, { ...this.#events, lost }, this.#signIn);
+    const connection = new Connection(
+      this.#settings,
+      this.#secrets,
+      { ...this.#events, lost },
+      this.capabilities ?? {},
+      this.#signIn,
+    );
     this.#newest = connection;
     let greeted = false;
     try {
@@ -107,6 +134,7 @@ export class Supervisor {
       greeted = true;
       await this.#events.opened(connection);
       if (!connection.client.transport) throw new Error('the connection closed');
+      if (this.#newest !== connection) return;
       if (!this.#closed) this.current = connection;
       this.#attempt.resolve();
     } catch (error) {
@@ -114,7 +142,7 @@ export class Supervisor {
       const failure =
         this.#secrets.hideIn(signInAdvice(this.#settings, this.#signIn)) ?? connection.explain(error);
       await connection.close();
-      if (this.#closed) return;
+      if (this.#closed || this.#newest !== connection) return;
       // Some 2025 servers exit when they are probed, and a slow 2026 server misses a brief probe.
       if (greeting === 'probe' && !greeted && 'command' in address)
         return this.#start(exited ? 'legacy' : 'patient');

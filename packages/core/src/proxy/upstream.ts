@@ -2,10 +2,12 @@ import type { User } from '../define/context.ts';
 import type { Host } from '../define/host.ts';
 import { messageOf, ToolError } from '../errors.ts';
 import type { Waiter } from './callers.ts';
+import { ANY_CLIENT, declaredFor, kindOf } from './capabilities.ts';
 import type { Connection } from './connection.ts';
 import { NoAnswer, toToolError } from './failure.ts';
 import { type ListName, wholeList } from './lists.ts';
 import { qualified } from './names.ts';
+import { Pool, type Requester } from './pool.ts';
 import { signInFor } from './remote-transport.ts';
 import { report } from './report.ts';
 import type { Json, UpstreamSettings } from './settings.ts';
@@ -14,52 +16,70 @@ import type { SignIn } from './sign-in/sign-in.ts';
 import { followLists, subscribe } from './subscriptions.ts';
 import { Supervisor } from './supervisor.ts';
 
-/** Takes in a server's tools as they are now, and the name that it gives itself. Calls wait until this has ended. */
-export type TakeTools = (tools: readonly Json[], serverName: string) => Promise<void>;
+/** What a server says of itself. */
+export interface About {
+  /** The name that it gives itself. */
+  readonly name: string;
+  readonly instructions: string | undefined;
+  readonly capabilities: Json;
+}
 
+/** Whoever offers what a server has. */
+export interface Observer {
+  /** Takes in its tools as they are now. Calls wait until this has ended. */
+  tools(tools: readonly Json[], about: About): Promise<void>;
+  /** Takes in its prompts, and gives those to offer. */
+  prompts?(prompts: readonly Json[]): Promise<Json[]>;
+  /** Throws if a prompt may not be used. */
+  checkPrompt?(name: string): void;
+}
+
+const MOST_TASKS = 10_000;
 /** Clients give a server about 30 s to start. One that takes longer joins when it is ready. */
 const START_MS = 25_000;
 const STRAGGLER_MS = 5000;
 const LIST_MS = 30_000;
 /** Servers do not all announce changes, so their tools are listed again this often. */
 const RELIST_MS = 60_000;
-/** A user's own connection is closed once it has been idle this long. */
-const IDLE_MS = 15 * 60_000;
-const MOST_USERS = 100;
 
-/**
- * Another server, kept running until the host closes. A 2025 server keeps state for its one client and does not say whose call a question
- * belongs to, so each authenticated user gets a connection of their own.
- */
+/** Another server, kept running until the host closes. */
 export class Upstream {
   readonly settings: UpstreamSettings;
   readonly main: Supervisor;
-  /** Its advice for the model, as it last gave it. */
+  /** Its advice for the model, and its capabilities, as it last gave them. */
   instructions: string | undefined;
+  capabilities: Json | undefined;
+  /** The user of each of its latest tasks. */
+  readonly taskOwners: Map<unknown, string> = new Map();
   readonly #host: Host;
-  readonly #takeTools: TakeTools;
+  readonly #observer: Observer;
   readonly #signIn: SignIn | undefined;
-  readonly #users = new Map<string, { readonly supervisor: Supervisor; usedAt: number }>();
+  readonly #pool: Pool;
+  /** The tools that each connection listed last. They may depend on what its client can do. */
+  readonly #tools = new WeakMap<Supervisor, readonly Json[]>();
   readonly #watched = new Map<string, Map<Connection, () => void>>();
   readonly #upkeep: Timer;
   #listing: Promise<void> | undefined;
   #queued: Promise<void> | undefined;
 
-  constructor(settings: UpstreamSettings, host: Host, takeTools: TakeTools) {
+  constructor(settings: UpstreamSettings, host: Host, observer: Observer) {
     this.settings = settings;
     this.#host = host;
-    this.#takeTools = takeTools;
+    this.#observer = observer;
     const { address } = settings;
     this.#signIn = 'url' in address && address.login ? signInFor(address) : undefined;
     if (this.#signIn) this.#signIn.onToken = (token) => host.maskSecret(token);
-    this.main = this.#supervise();
+    this.main = this.#supervise(
+      host.firstClient.then((client) => (client ? declaredFor(client) : ANY_CLIENT)),
+    );
+    this.#pool = new Pool(settings, this.main, (capabilities) => this.#supervise(capabilities));
     this.#upkeep = setInterval(() => this.#tidy(), RELIST_MS).unref();
-    host.onClose(() => this.#close());
+    host.onClose(() => this.close());
   }
 
   /** The connection for a user's calls, once any change of the tools has been taken in. */
-  async connect(user: User): Promise<Connection> {
-    const supervisor = this.#supervisorFor(user);
+  async connect(caller: Requester): Promise<Connection> {
+    const supervisor = this.#pool.lease(caller);
     const connection = supervisor.current ?? (await supervisor.ready());
     if (this.#listing) await this.#listing;
     return connection;
@@ -76,14 +96,14 @@ export class Upstream {
   ): Promise<Result> {
     let connection: Connection | undefined;
     try {
-      connection = await this.connect(caller.user);
+      connection = await this.connect(caller);
       return await work(connection);
     } catch (error) {
       if (!(error instanceof NoAnswer)) throw error;
       const isExpired = isRead && connection?.expired;
       if (!isExpired && (error.mayHaveRun || !(await this.#signedIn(caller)))) throw error;
-      this.#supervisorFor(caller.user).hurry();
-      return work(await this.connect(caller.user));
+      this.#pool.lease(caller).hurry();
+      return work(await this.connect(caller));
     }
   }
 
@@ -100,18 +120,37 @@ export class Upstream {
   }
 
   /** The user's own connection if they have one, or else the main one. It starts nothing. */
-  existing(user: User): Connection | undefined {
-    return this.#users.get(user.name)?.supervisor.current ?? this.main.current;
+  existing({ name, authenticated }: User): Connection | undefined {
+    return this.#pool.of(authenticated ? name : undefined)[0]?.current ?? this.main.current;
   }
 
   /** One of the server's lists, from a connection that there is already, or that replaces it when it has expired. */
   async list(user: User, what: ListName, timeoutMs: number): Promise<Json[]> {
     const connection = this.existing(user) ?? (await this.main.ready());
-    return wholeList(connection, what, timeoutMs).catch((error: unknown) =>
+    const entries = await wholeList(connection, what, timeoutMs).catch((error: unknown) =>
       connection.expired
         ? this.use({ user }, true, (next) => wholeList(next, what, timeoutMs))
         : Promise.reject(error),
     );
+    return (what === 'prompts' && this.#observer.prompts?.(entries)) || entries;
+  }
+
+  /** Throws if a prompt, as it is listed now, may not be used. */
+  async checkPrompt(user: User, name: string): Promise<void> {
+    if (!this.#observer.checkPrompt) return;
+    await this.list(user, 'prompts', Math.min(LIST_MS, this.settings.timeoutMs));
+    this.#observer.checkPrompt(name);
+  }
+
+  /** Notes whose task this is, so that nobody else can ask after it. */
+  noteTask(id: unknown, { name }: User): void {
+    this.taskOwners.set(id, name);
+    if (this.taskOwners.size > MOST_TASKS) this.taskOwners.delete(this.taskOwners.keys().next().value);
+  }
+
+  /** Passes on a client's notification, on its user's own connections. */
+  tell(notification: { method: string; params?: Json | undefined }, user: string | undefined): void {
+    for (const { current } of this.#pool.of(user)) current?.tell(notification);
   }
 
   /** Makes sure that the server is there for a user, and has its tools taken in anew. It sends no call. */
@@ -128,46 +167,42 @@ export class Upstream {
     }
   }
 
-  async #relist(connection: Connection, timeoutMs = this.settings.timeoutMs): Promise<void> {
+  async #relist(connection: Connection, opening?: Supervisor): Promise<void> {
+    const timeoutMs = opening ? LIST_MS : this.settings.timeoutMs;
     const tools = await wholeList(connection, 'tools', Math.min(LIST_MS, timeoutMs));
-    await this.#takeTools(tools, connection.client.getServerVersion()?.name ?? '');
+    const { all } = this.#pool;
+    const own = all.find(({ current }) => current === connection) ?? opening;
+    if (own) this.#tools.set(own, tools);
+    const others = all.filter(({ capabilities }) => kindOf(capabilities) !== kindOf(own?.capabilities));
+    const names = new Set(tools.map(({ name }) => name));
+    const more = others
+      .flatMap((other) => this.#tools.get(other) ?? [])
+      .filter(({ name }) => !names.has(name) && names.add(name));
+    const { client } = connection;
+    await this.#observer.tools([...tools, ...more], {
+      name: client.getServerVersion()?.name ?? '',
+      instructions: this.#host.secrets.hideIn(client.getInstructions()),
+      capabilities: client.getServerCapabilities() ?? {},
+    });
   }
 
   /** Subscribes to a resource on every connection, now and later. Gives the function that stops. */
   watch(uri: string): () => void {
     const stops = new Map<Connection, () => void>();
     this.#watched.set(uri, stops);
-    for (const { current } of this.#supervisors()) if (current) this.#subscribe(current, uri, stops);
+    for (const { current } of this.#pool.all) if (current) this.#subscribe(current, uri, stops);
     return () => {
       this.#watched.delete(uri);
       for (const stop of stops.values()) stop();
     };
   }
 
-  async #close(): Promise<void> {
+  async close(): Promise<void> {
     clearInterval(this.#upkeep);
-    await Promise.all(this.#supervisors().map((supervisor) => supervisor.close()));
+    await Promise.all(this.#pool.all.map((supervisor) => supervisor.close()));
   }
 
-  #supervisors(): Supervisor[] {
-    return [this.main, ...[...this.#users.values()].map(({ supervisor }) => supervisor)];
-  }
-
-  #supervisorFor({ name, authenticated }: User): Supervisor {
-    if (!authenticated || this.settings.shared) return this.main;
-    let own = this.#users.get(name);
-    if (!own && this.#users.size >= MOST_USERS)
-      throw new NoAnswer(
-        `${this.settings.name} has connections for ${MOST_USERS} users, which is the limit.`,
-        false,
-      );
-    own ??= { supervisor: this.#supervise(), usedAt: 0 };
-    own.usedAt = performance.now();
-    this.#users.set(name, own);
-    return own.supervisor;
-  }
-
-  #supervise(): Supervisor {
+  #supervise(capabilities: Json | Promise<Json>): Supervisor {
     let newest: Connection | undefined;
     let missed = false;
     const toolsChanged = (): void => {
@@ -183,21 +218,30 @@ export class Upstream {
           for (const spelling of [uri, qualified(this.settings.name, uri)])
             this.#host.resourceChanged(spelling);
         },
+        // Only where there is one user is it certain whom it is meant for.
+        notified: (notification) => this.#host.authenticated || this.#host.notify(notification),
         opened: async (connection) => {
           for (const stops of this.#watched.values()) if (newest) stops.delete(newest);
           newest = connection;
           followLists(connection, toolsChanged);
           missed = false;
-          await this.#relist(connection, LIST_MS);
-          if (missed) await this.#relist(connection, LIST_MS);
+          await this.#relist(connection, supervisor);
+          if (missed) await this.#relist(connection, supervisor);
           for (const [uri, stops] of this.#watched) this.#subscribe(connection, uri, stops);
           if (supervisor !== this.main) return;
           this.instructions = this.#host.secrets.hideIn(connection.client.getInstructions());
+          this.capabilities = connection.client.getServerCapabilities();
+          if (this.#observer.prompts)
+            await wholeList(connection, 'prompts', LIST_MS).then(
+              (prompts) => this.#observer.prompts?.(prompts),
+              () => {},
+            );
           for (const list of ['resources', 'prompts'] as const)
             if (connection.client.getServerCapabilities()?.[list])
               setImmediate(() => this.#host.listChanged(list));
         },
       },
+      capabilities,
       this.#signIn,
     );
     return supervisor;
@@ -230,10 +274,8 @@ export class Upstream {
   #tidy(): void {
     // A failure is reported, and acted on, by the connection or the next call.
     if (this.main.current) this.#relist(this.main.current).catch(() => {});
-    for (const [name, { supervisor, usedAt }] of this.#users) {
+    for (const supervisor of this.#pool.takeIdle()) {
       const { current } = supervisor;
-      if (performance.now() - usedAt < IDLE_MS || current?.callers.busy) continue;
-      this.#users.delete(name);
       for (const stops of this.#watched.values()) if (current) stops.delete(current);
       void supervisor.close();
     }

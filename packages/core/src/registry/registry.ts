@@ -91,6 +91,8 @@ export class Registry {
   readonly resources: Map<string, ResourceEntry> = new Map();
   readonly prompts: Map<string, PromptEntry> = new Map();
   readonly listeners: Set<(change: Change) => void> = new Set();
+  /** Each sends a relayed notification to one client. */
+  readonly notified: Set<(notification: { method: string }) => void> = new Set();
 
   readonly #tools = new Map<string, ToolEntry>();
   readonly #removedAt = new Map<string, number>();

@@ -72,9 +72,11 @@ export class Fields {
     return new Fields(validatorOf(source, subject), subject, use);
   }
 
-  /** Fields that take all that another server's JSON Schema takes, and change nothing. */
-  static verbatim(schema: PlainSchema, subject: string): Fields {
-    return new Fields(ofPlain(checkable(schema) as PlainSchema, subject), subject, 'verbatim');
+  /** Fields that take all that another server's JSON Schema takes, or even `anything`, and change nothing. */
+  static verbatim(schema: PlainSchema, subject: string, anything = false): Fields {
+    const validator = ofPlain(checkable(schema) as PlainSchema, subject);
+    const validate = anything ? (value: unknown) => ({ value: value as Values }) : validator.validate;
+    return new Fields({ ...validator, validate }, subject, 'verbatim');
   }
 
   /** Made on first need: converting schemas is most of what a server's own start-up costs. */

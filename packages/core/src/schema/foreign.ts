@@ -29,6 +29,18 @@ export function checkable(node: unknown): unknown {
     else if (value !== null) copy[keyword] = checkable(value);
   }
   delete copy.format;
+  // Draft 4 and OpenAPI 3.0 spell these their own way, and servers mix them into any draft.
+  for (const [exclusive, bound] of [
+    ['exclusiveMinimum', 'minimum'],
+    ['exclusiveMaximum', 'maximum'],
+  ] as const) {
+    if (typeof copy[exclusive] !== 'boolean') continue;
+    if (copy[exclusive] && copy[bound] !== undefined)
+      copy.allOf = [copy.allOf ?? [], { not: { type: 'number', enum: [copy[bound]] } }].flat();
+    delete copy[exclusive];
+  }
+  if (typeof copy.required === 'boolean') delete copy.required;
+  if (copy.nullable === true && copy.type) copy.type = [copy.type, 'null'].flat();
   if (typeof copy.pattern === 'string' && !compiles(copy.pattern)) delete copy.pattern;
   if (!Object.keys(copy.patternProperties ?? {}).every(compiles)) {
     delete copy.patternProperties;

@@ -90,6 +90,10 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
     maskAudit: (mask) => audit.masks.add(mask),
     maskSecret: (secret) => audit.masks.secrets.add(secret),
     secrets: audit.masks.secrets,
+    firstClient: settings.firstClient ?? Promise.resolve(undefined),
+    notify(notification) {
+      for (const listener of registry.notified) listener(notification);
+    },
     listChanged: (list) => registry.announce({ list }),
     resourceChanged: (uri) => registry.announce({ uri }),
     onClose: (cleanUp) => void shared.cleanUps.push(cleanUp),

@@ -116,7 +116,7 @@ export async function relayOf(parts: readonly Part[]): Promise<Relay | undefined
   if (own) throw new DefinitionError('mounts', 'a server with a relay cannot mount a command or a URL.');
   const { firstAttempts, UpstreamRelay } = await import('../proxy.ts');
   await firstAttempts(upstreams);
-  return new UpstreamRelay(upstreams, false);
+  return new UpstreamRelay().use(upstreams, false);
 }
 
 /** The advice of a server and of those mounted in it. Theirs speaks of their tools without the prefix. */

@@ -2,9 +2,12 @@ import type { ServerDefinition } from '../define/server.ts';
 import { serveConnection } from '../transport/connection.ts';
 import { StdioTransport } from '../transport/stdio-transport.ts';
 import { claimStdout } from '../transport/stdout.ts';
+import { capabilitiesIn } from '../transport/views.ts';
 import type { Settings } from './settings.ts';
 import { start } from './start.ts';
 
+/** Clients greet a server at once. Whoever starts one by hand should soon hear if it cannot start. */
+const GREETING_MS = 1000;
 /** After stdin closes, calls have this long to answer, so that requests can be piped in. */
 const ANSWER_MS = 1500;
 /** A slow reader has this long to take the replies that are ready. */
@@ -23,7 +26,11 @@ export async function serveStdio(definition: ServerDefinition, settings: Setting
   const transport = new StdioTransport(Bun.stdin.stream(), Bun.file(stdout).writer());
   // One handler's stray promise must not take down the calls beside it.
   process.on('unhandledRejection', (error) => console.error(`${definition.name} ignored a failure:`, error));
-  const serving = start(definition, { ...settings, transport: 'stdio' }).then((runtime) => {
+  const firstClient = Promise.race([
+    transport.first.then(capabilitiesIn),
+    Bun.sleep(GREETING_MS) as Promise<undefined>,
+  ]);
+  const serving = start(definition, { ...settings, firstClient, transport: 'stdio' }).then((runtime) => {
     const connection = serveConnection(runtime, transport);
     return () => connection.close().then(() => runtime.close());
   });

@@ -105,6 +105,11 @@ function declare(options: ClientOptions, script: Script): Pick<DriverSetup, 'cap
   return { capabilities, handlers };
 }
 
+/** What a client with these options declares. */
+export function capabilitiesOf(options: ClientOptions): DriverSetup['capabilities'] {
+  return declare(options, new Script([], undefined)).capabilities;
+}
+
 /** Connects a scripted client to a transport. */
 export async function scriptedClient(transport: unknown, options: ClientOptions): Promise<ScriptedClient> {
   const script = new Script(options.answers ?? [], options.behaviour);

@@ -12,7 +12,7 @@ import { childEnvironment } from '../process/children.ts';
 import type { Shape } from '../schema/json-schema.ts';
 import { start } from '../server/start.ts';
 import { serveLinked } from '../transport/connection.ts';
-import { type ClientOptions, type ScriptedClient, scriptedClient } from './client.ts';
+import { type ClientOptions, capabilitiesOf, type ScriptedClient, scriptedClient } from './client.ts';
 
 /** A folder that is removed when its `using` block ends. */
 export interface TemporaryFolder extends Disposable {
@@ -68,6 +68,7 @@ export async function connect<Options extends Shape>(
         ? user
         : { authenticated: true, ...(typeof user === 'string' ? { name: user } : user) },
     authenticated: user !== undefined,
+    firstClient: Promise.resolve(capabilitiesOf(options)),
     runOnApproval: options.runOnApproval,
     planTtlMs: options.planTtlMs,
     store: options.store,

@@ -1,8 +1,9 @@
 import { DefinitionError } from '../errors.ts';
+import { isExact } from './exact.ts';
 
 /** Whether a value is a JSON object. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !isExact(value);
 }
 
 /** A SHA-256 of a JSON value that does not depend on the order of its keys. */

@@ -1,3 +1,4 @@
+import { isExact } from './exact.ts';
 import { percentDecode } from './names.ts';
 
 /** What stands in for a secret. */
@@ -27,7 +28,7 @@ export function hideUrlPasswords(text: string): string {
 /** A copy of a JSON value with `hide` applied to each of its strings and keys. */
 export function hideIn<T>(value: T, hide: (text: string) => string): T {
   if (typeof value === 'string') return hide(value) as T;
-  if (typeof value !== 'object' || value === null) return value;
+  if (typeof value !== 'object' || value === null || isExact(value)) return value;
   if (Array.isArray(value)) return value.map((item: unknown) => hideIn(item, hide)) as T;
   return Object.fromEntries(
     Object.entries(value).map(([key, inner]) => [hide(key), hideIn(inner, hide)]),
@@ -124,18 +125,21 @@ export class Secrets {
     return joined;
   }
 
-  readonly hide = (text: string): string => {
+  readonly hide = (text: string): string => this.#replaced(text, HIDDEN);
+
+  #replaced(text: string, mask: string): string {
     let [masked, done] = ['', 0];
     for (const [start, end] of this.spans(text))
-      [masked, done] = [masked + text.slice(done, start) + HIDDEN, end];
+      [masked, done] = [masked + text.slice(done, start) + mask, end];
     return masked + text.slice(done);
-  };
+  }
 
   /** A JSON value with its strings and keys masked. MCP's own tags and its base64 stay whole. */
-  hideIn<Value>(value: Value): Value {
-    if (typeof value === 'string') return this.hide(value) as Value;
-    if (this.spellings.size === 0 || typeof value !== 'object' || value === null) return value;
-    if (Array.isArray(value)) return value.map((item: unknown) => this.hideIn(item)) as Value;
+  hideIn<Value>(value: Value, mask: string = HIDDEN): Value {
+    if (typeof value === 'string') return this.#replaced(value, mask) as Value;
+    if (this.spellings.size === 0 || typeof value !== 'object' || value === null || isExact(value))
+      return value;
+    if (Array.isArray(value)) return value.map((item: unknown) => this.hideIn(item, mask)) as Value;
     const { type, uri } = value as Record<string, unknown>;
     const stays = (key: string): boolean =>
       (key === 'type' && PROTOCOL_WORD.test(String(type))) ||
@@ -143,8 +147,8 @@ export class Secrets {
       (key === 'blob' && uri !== undefined);
     return Object.fromEntries(
       Object.entries(value).map(([key, inner]) => [
-        PROTOCOL_WORD.test(key) ? key : this.hide(key),
-        stays(key) ? inner : this.hideIn(inner),
+        PROTOCOL_WORD.test(key) ? key : this.#replaced(key, mask),
+        stays(key) ? inner : this.hideIn(inner, mask),
       ]),
     ) as Value;
   }

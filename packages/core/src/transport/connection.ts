@@ -1,6 +1,7 @@
 import { InMemoryTransport, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Runtime } from '../registry/runtime.ts';
+import { parseMessage } from '../text/exact.ts';
 import { LONGEST_MESSAGE, measure, pastLimit, TOO_LONG } from './message-limits.ts';
 import { createConnectedServer } from './sdk-server.ts';
 import { trace } from './trace.ts';
@@ -82,7 +83,7 @@ export function serveLinked(runtime: Runtime): Transport {
     received(message) {
       const json = JSON.stringify(message);
       const measured = Buffer.byteLength(json) > LONGEST_MESSAGE ? TOO_LONG : measure(json);
-      if (typeof measured === 'number') return JSON.parse(json) as JSONRPCMessage;
+      if (typeof measured === 'number') return parseMessage(json) as JSONRPCMessage;
       if (!('id' in message) || message.id === undefined) return undefined;
       if (!('method' in message)) return pastLimit(message.id, measured);
       void server.send(pastLimit(message.id, measured));

@@ -52,6 +52,7 @@ export class HeldCall implements Peer {
     this.#peer = peer;
     this.channel = {
       ...peer.openChannel((request, key) => this.#ask(request, key)),
+      notify: (notification) => this.#peer.notify(notification),
       log: (params) => this.#peer.sendLog(params),
     };
     const round = begin(this);

@@ -116,9 +116,14 @@ export class SdkPeer implements Peer {
         return send({ method, params }, options?.key);
       },
       linkCompleted: (id) => (this.stateless ? undefined : this.linkCompleted(id)),
+      notify: (notification) => this.notify(notification),
       log: (params) => this.sendLog(params),
     };
     return this.channel;
+  }
+
+  notify(notification: Parameters<ClientChannel['notify']>[0]): void {
+    this.#ctx.mcpReq.notify(notification).catch(ignore);
   }
 
   sendLog({ level, data, logger }: Parameters<ClientChannel['log']>[0]): void {

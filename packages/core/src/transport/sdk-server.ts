@@ -29,6 +29,8 @@ export interface Opening {
   readonly era: Era;
   /** Whether it shows views. */
   readonly views?: boolean;
+  /** Whose token opened it, if one did. */
+  readonly user?: string | undefined;
   /** The server is for a single `tools/call`, and needs no other handler. */
   readonly onlyCalls?: boolean;
 }
@@ -41,13 +43,17 @@ function capabilitiesOf({ registry, relay }: Runtime, { era, views }: Opening): 
   const hasResources = registry.resources.size > 0 || relay;
   const hasPrompts = registry.prompts.size > 0 || relay;
   const changes = relay && { listChanged: true };
+  const { experimental, extensions: relayed }: ServerCapabilities = relay?.capabilities?.() ?? {};
+  const { [TASKS_EXTENSION]: _tasks, ...others } = relayed ?? {};
   const extensions = {
+    ...others,
     ...(era === 'modern' && { [TASKS_EXTENSION]: {} }),
     ...(views && { [VIEWS_EXTENSION]: { mimeTypes: [VIEW_TYPE] } }),
   };
   return {
     tools: { listChanged: true },
     logging: {},
+    ...(experimental && { experimental }),
     ...(views && { resources: {} }),
     ...(hasResources && { resources: { subscribe: true, ...changes } }),
     ...(hasPrompts && { prompts: { ...changes } }),
@@ -201,8 +207,14 @@ export function createConnectedServer(runtime: Runtime, opening: Opening): Serve
     else if (opening.era === 'modern' || subscribed.has(change.uri))
       server.sendResourceUpdated(change).catch(() => {});
   };
+  const notify = (notification: { method: string }): void =>
+    void server.notification(notification).catch(() => {});
+  server.fallbackNotificationHandler = async ({ method, params }) =>
+    runtime.relay?.hear?.({ method, params }, opening.user);
   runtime.registry.listeners.add(announce);
+  runtime.registry.notified.add(notify);
   server.onclose = () => {
+    runtime.registry.notified.delete(notify);
     runtime.registry.listeners.delete(announce);
     for (const release of subscribed.values()) release();
   };

@@ -13,6 +13,7 @@ import {
 import type { FileSink } from 'bun';
 import { messageOf } from '../errors.ts';
 import { hotParser } from '../schema/hot.ts';
+import { parseMessage } from '../text/exact.ts';
 import { isRecord } from '../text/json.ts';
 import { InFlight, MOST_BYTES, MOST_CALLS } from './in-flight.ts';
 import { LineSplitter } from './lines.ts';
@@ -49,6 +50,10 @@ export class StdioTransport implements Transport {
   onerror?: (error: Error) => void;
   /** Resolves when the client has closed its end. */
   readonly ended: Promise<void>;
+
+  readonly #first = Promise.withResolvers<JSONRPCMessage>();
+  /** The client's first message, if it comes before `start`. */
+  readonly first: Promise<JSONRPCMessage> = this.#first.promise;
 
   readonly #output: FileSink;
   readonly #end: () => void;
@@ -143,7 +148,7 @@ export class StdioTransport implements Transport {
     }
     let message: unknown;
     try {
-      message = JSON.parse(line);
+      message = parseMessage(line);
     } catch {
       if (line.trim())
         this.#refuse(null, PARSE_ERROR, 'That line is not JSON. Send one JSON-RPC message a line.');
@@ -161,8 +166,8 @@ export class StdioTransport implements Transport {
   }
 
   #deliver(message: JSONRPCMessage): void {
-    if (this.#early) this.#early.push(message);
-    else this.onmessage?.(message);
+    if (!this.#early) this.onmessage?.(message);
+    else if (this.#early.push(message) === 1) this.#first.resolve(message);
   }
 
   /** Tells whoever waits on a message that is past a limit: the client for a request, the server for an answer. */

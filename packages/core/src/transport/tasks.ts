@@ -6,6 +6,7 @@ import { completeArguments, refusedBy } from '../registry/tools.ts';
 import type { Values } from '../schema/fields.ts';
 import type { Job, TaskRow } from '../tasks/repository.ts';
 import { tasksOf } from '../tasks/tasks.ts';
+import { parseExact } from '../text/exact.ts';
 import type { Exchange } from './peer.ts';
 
 const POLL_INTERVAL_MS = 1000;
@@ -23,7 +24,8 @@ function summaryOf(task: TaskRow): Values {
 }
 
 function detailOf({ status, result, job }: TaskRow): Values {
-  if (status === 'completed') return { result: { resultType: 'complete', ...JSON.parse(result ?? '{}') } };
+  if (status === 'completed')
+    return { result: { resultType: 'complete', ...(parseExact(result ?? '{}') as Values) } };
   if (status === 'failed') return { error: JSON.parse(result ?? '{}') };
   if (status !== 'input_required') return {};
   const { requests, responses } = JSON.parse(job ?? '') as Job;
@@ -86,6 +88,10 @@ export async function serveTask(
       ProtocolErrorCode.InvalidParams,
       'tasks/update needs inputResponses, each a bare result.',
     );
+  const relayed = found
+    ? undefined
+    : await runtime.relay?.task?.(method, { taskId: id, inputResponses }, peer.user);
+  if (relayed) return { ...relayed, resultType: 'complete' };
   if (!found)
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'Task not found. It may have expired.');
   return { resultType: 'complete', ...(found !== true && { ...summaryOf(found), ...detailOf(found) }) };

@@ -21,10 +21,14 @@ import type { ToolEntry } from '../registry/registry.ts';
 import { toolTarget, toToolResult } from '../registry/tools.ts';
 import type { Values } from '../schema/fields.ts';
 import type { TaskRow } from '../tasks/repository.ts';
+import { rounded } from '../text/exact.ts';
 import { relayedError } from './errors.ts';
 import { pageOf } from './paging.ts';
 import { type Exchange, TASKS_EXTENSION } from './peer.ts';
 import { runRounds } from './rounds.ts';
+
+/** Codex waits about a second for tools, so a relay that is still starting gets no longer to renew its own. */
+const STARTING_MS = 200;
 
 /** Answers error -32021 to a client that lacks one of these. */
 export function checkRequirements({ peer }: Exchange, subject: string, needed: readonly Capability[]): void {
@@ -70,7 +74,7 @@ function toReply(
   const result = toToolResult(runtime, name, outcome);
   if (!tool.isGated || tool.draft.view || !peer.offers('views')) return result;
   const fields = result._meta?.[OUTCOME_KEY] as PlanFields | undefined;
-  return fields?.plan ? withText(result, planLine(fields)) : result;
+  return fields?.plan && result.content ? withText(result, planLine(fields)) : result;
 }
 
 /** For a client with the tasks extension, a `.task()` tool becomes a job, and a plan that waits becomes a task. */
@@ -100,6 +104,7 @@ function isForPlanView({ peer }: Exchange, name: string): boolean {
 /** Serves `tools/list`. */
 export async function listTools(exchange: Exchange, cursor: string | undefined): Promise<object> {
   const { runtime, peer } = exchange;
+  if (runtime.relay?.starting) await Promise.race([runtime.relay.starting, Bun.sleep(STARTING_MS)]);
   const all = runtime.registry.tools(peer.user).filter(({ tool }) => !isForPlanView(exchange, tool.name));
   const { page, nextCursor } = pageOf(all, cursor, ({ order }) => order);
   if (!peer.offers('views')) return { tools: page.map(({ tool }) => tool.listing), nextCursor };
@@ -111,6 +116,8 @@ export async function listTools(exchange: Exchange, cursor: string | undefined):
 /** Serves `tools/call`. A tool's own failures come back as error results, for the model to read. */
 export function callTool(exchange: Exchange, name: string, args: Values): Promise<object> {
   const { runtime } = exchange;
+  const starting = runtime.relay?.starting;
+  if (starting) return starting.then(() => callTool(exchange, name, args));
   if (!isForPlanView(exchange, name)) return callEntry(exchange, runtime.registry.tool(name), name, args);
   return runtime.views().then(({ tools }) =>
     callEntry(
@@ -131,7 +138,7 @@ function callEntry(
   if (!entry) throw unknownTool(exchange, name);
   const { draft, isGated } = entry.tool;
   if (draft.requires.length > 0) checkRequirements(exchange, name, draft.requires);
-  const target = toolTarget(exchange.runtime, entry, args);
+  const target = toolTarget(exchange.runtime, entry, entry.tool.isRelayed ? args : rounded(args));
   if ((draft.task || isGated) && exchange.peer.offers('tasks')) return callWithTasks(exchange, entry, target);
   return runRounds(exchange, target, (outcome) =>
     toReply(exchange, entry, target, outcome as Exclude<typeof outcome, { status: 'task' }>),

@@ -13,13 +13,14 @@ export function showsViews(capabilities: ClientCapabilities | undefined): boolea
  * only to such a client, which must be known before the SDK has read the message.
  */
 export function declaresViews(message: unknown): boolean {
-  if (!isRecord(message) || !isRecord(message.params)) return false;
+  return showsViews(capabilitiesIn(message));
+}
+
+/** What a message says that its client can do. */
+export function capabilitiesIn(message: unknown): ClientCapabilities | undefined {
+  if (!isRecord(message) || !isRecord(message.params)) return undefined;
   const { capabilities, _meta } = message.params;
   const declared =
-    message.method === 'initialize'
-      ? capabilities
-      : isRecord(_meta)
-        ? _meta[CLIENT_CAPABILITIES_META_KEY]
-        : undefined;
-  return showsViews(declared as ClientCapabilities | undefined);
+    message.method === 'initialize' ? capabilities : isRecord(_meta) && _meta[CLIENT_CAPABILITIES_META_KEY];
+  return isRecord(declared) ? declared : undefined;
 }

@@ -40,7 +40,12 @@ export function viewsOf(runtime: Runtime): Views {
   /** A client shows an error in place of the result if it cannot read a view, so a missing one is not named. */
   function uriOf({ tool }: ToolEntry): string | undefined {
     const source = tool.draft.view ?? (tool.effect === 'destructive' ? PLAN_PAGE : undefined);
-    if (!source) return undefined;
+    // Another server's tool keeps its own view.
+    if (
+      !source ||
+      (!tool.draft.view && tool.draft.verbatim && /"ui:\/\//.test(JSON.stringify(tool.listing._meta)))
+    )
+      return undefined;
     const why = whyMissing(source);
     if (!why) return tool.draft.view ? TOOLS_URI + tool.name : PLAN_URI;
     if (!reported.has(why)) console.error(why);
@@ -52,7 +57,7 @@ export function viewsOf(runtime: Runtime): Views {
     const { listing } = entry.tool;
     const resourceUri = uriOf(entry);
     if (!resourceUri) return listing;
-    // ChatGPT has a key of its own, by which an upstream server's page could take the plan view's place.
+    // ChatGPT has a key of its own, by which another page could take this one's place.
     const { 'openai/outputTemplate': _other, ...meta } = (listing._meta ?? {}) as Values & { ui?: object };
     // Hosts from before the nested key read the flat one.
     return {

@@ -27,6 +27,8 @@ export interface Source
   readonly place: string;
   /** What its pins are kept under. */
   readonly key: string;
+  /** What it is still known by after an edit of its version or its flags. */
+  readonly lineage: readonly string[];
   /** Changes if its calls would go somewhere else. Rotating a secret does not change it. */
   readonly setup: string;
   readonly trustHints: boolean;
@@ -41,12 +43,15 @@ export interface Source
 const LAUNCHERS =
   /^(bunx?|npx|npm|pnpm|pnpx|yarn|node|deno|uvx?|pipx|python[\d.]*|env|x|run|exec|dlx)(\.exe)?$/;
 
+function programOf(command: readonly string[]): string {
+  return command.find((word) => !/^-|^\w+=(?!=)/.test(word) && !LAUNCHERS.test(basename(word))) ?? '';
+}
+
 /** A short name for a command: `bunx @scope/server-filesystem@1 ~/notes` is `filesystem`. */
 export function nameFor(command: readonly string[]): string {
-  const program = command.find((word) => !/^-|=/.test(word) && !LAUNCHERS.test(basename(word))) ?? '';
-  const path = program.replace(/(\/(dist|build|src|bin))?\/(index|main|cli)\.\w+$/, '');
+  const path = programOf(command).replace(/(\/(dist|build|src|bin))?\/(index|main|cli)\.\w+$/, '');
   const name = basename(path)
-    .replace(/@.*|\.\w+$/g, '')
+    .replace(/(@|[=~]=).*|\.\w+$/g, '')
     .replace(/^(mcp[-_])?(server[-_])?|([-_]mcp)?([-_]server)?$/g, '')
     .replace(/[^\w-]+/g, '-')
     .replace(/^[-_]+/, '');
@@ -62,6 +67,17 @@ function anchored(word: string, cwd: string): string {
   }
 }
 
+/** The package, file, image or address of a server, with no version. */
+function identityOf({ command, url = '' }: ServerConfig, cwd: string): string[] {
+  if (!command) return [url.replace(/[?#].*/s, '')];
+  const words = command.map((word) => word.replace(/(?<=\w)(@|[=~]=)[^/]*$/, ''));
+  const program = programOf(words);
+  const images = /^(docker|podman)$/.test(basename(program))
+    ? words.filter((word) => /^\w[^=]*[/:]/.test(word))
+    : [];
+  return [anchored(program, cwd), ...images.map((image) => image.replace(/:[^/]*$/, ''))];
+}
+
 /** What goes with a server, by the way that it was named. */
 interface Origin {
   readonly cwd?: string;
@@ -70,6 +86,8 @@ interface Origin {
   readonly passed?: readonly string[];
   readonly inherited?: Readonly<Record<string, string>>;
   readonly login?: string;
+  /** Its name was chosen by the user, and not taken from its command. */
+  readonly isNamed?: boolean;
 }
 
 function sourceOf(name: string, server: ServerConfig, origin: Origin): Source {
@@ -119,6 +137,7 @@ function sourceOf(name: string, server: ServerConfig, origin: Origin): Source {
     client: { name: guardName, version },
     place: digest(place).slice(0, 12),
     key: digest([name, place]),
+    lineage: [digest([name, identityOf(server, cwd)]), ...(origin.isNamed ? [digest([name, cwd])] : [])],
     setup: digest([place, settings, hosts]).slice(0, 12),
     rules: server.rules,
     presets: server.presets,
@@ -142,14 +161,18 @@ export function sourcesOf(selection: Selection): Source[] {
   if (command?.length) {
     const inherited = inheritedEnvironment(selection.sharedStore);
     return [
-      sourceOf(name ?? nameFor(command), serverSchema.parse({ command }), { passed: passEnv, inherited }),
+      sourceOf(name ?? nameFor(command), serverSchema.parse({ command }), {
+        passed: passEnv,
+        inherited,
+        isNamed: Boolean(name),
+      }),
     ];
   }
   if (url) {
     const { server, referenced } = remoteServer(selection);
     const host = new URL(url).hostname.replace(/^(www|mcp|api)\./, '').replaceAll('.', '-');
     const login = `${guardName} login ${name ?? url}`;
-    return [sourceOf(name ?? nameFor([host]), server, { passed: referenced, login })];
+    return [sourceOf(name ?? nameFor([host]), server, { passed: referenced, login, isNamed: Boolean(name) })];
   }
   if (!config)
     throw misuse(
@@ -164,6 +187,6 @@ export function sourcesOf(selection: Selection): Source[] {
     const lineOf = (path: Path): number => read.lineOf(['servers', key, ...path]);
     const login = `${guardName} login ${key} --config ${resolve(file)}`;
     const whole = { trust_hints: read.config.trust_hints, mode: read.config.mode, ...server, command };
-    return sourceOf(key, whole, { cwd: dirname(resolve(file)), lineOf, login });
+    return sourceOf(key, whole, { cwd: dirname(resolve(file)), lineOf, login, isNamed: true });
   });
 }

@@ -1,5 +1,5 @@
 import { type BaseContext, type Confirmation, type PlanItem, ToolError } from '@askfirst/core';
-import type { Json } from '@askfirst/core/proxy';
+import { isExact, type Json } from '@askfirst/core/proxy';
 import type { Preview } from '../config/schema.ts';
 import type { Guarded } from '../guarded.ts';
 import type { GuardedTool } from '../pins/catalog.ts';
@@ -30,7 +30,10 @@ export async function planCall(
   const data = { secondPerson: decision.action === 'approval', group: decision.group };
   // Inside a list or an object, long text would be shown as JSON.
   const items = Object.entries(args)
-    .filter(([, value]) => typeof value === 'object' && /\\[n"]|.{80}/.test(JSON.stringify(value)))
+    .filter(
+      ([, value]) =>
+        typeof value === 'object' && !isExact(value) && /\\[n"]|.{80}/.test(JSON.stringify(value)),
+    )
     .map(([name, value]) => ({ label: `The argument ${name}`, value: null, detail: readable(value) }));
   const preview = decision.preview ?? effect.preview;
   if (!preview) return { data, items };

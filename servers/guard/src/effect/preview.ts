@@ -1,5 +1,14 @@
 import { type BaseContext, ToolError, type ToolResult } from '@askfirst/core';
-import { digest, forward, headline, isRecord, type Json, messageOf, textOf } from '@askfirst/core/proxy';
+import {
+  digest,
+  forward,
+  headline,
+  isRecord,
+  type Json,
+  messageOf,
+  rounded,
+  textOf,
+} from '@askfirst/core/proxy';
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker';
 import type { Preview } from '../config/schema.ts';
 import type { Guarded } from '../guarded.ts';
@@ -80,7 +89,7 @@ function callOf(
   });
   const args = { ...(itself ? given : Object.fromEntries([...common, ...derived])), ...preview.with };
   const schema = structuredClone(previewer.live.inputSchema) as Json;
-  if (!new CfWorkerJsonSchemaValidator().getValidator(schema)(args).valid)
+  if (!new CfWorkerJsonSchemaValidator().getValidator(schema)(rounded(args)).valid)
     throw new Error(`its arguments do not fit the schema of ${previewer.name}`);
   const effect = effectOf(previewer.profile, { tool: previewer.name, args, user });
   if (!itself && effect.kind !== 'read') throw new Error(`this call of ${previewer.name} is not read-only`);

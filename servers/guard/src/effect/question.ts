@@ -1,5 +1,5 @@
 import { formatCount, printable, shorten } from '@askfirst/core';
-import { isRecord, type Json } from '@askfirst/core/proxy';
+import { isExact, isRecord, type Json } from '@askfirst/core/proxy';
 import { lineCount } from './text.ts';
 
 /** What clients show of a question. */
@@ -42,6 +42,7 @@ export function inline(value: unknown, nested = false): string {
       .replace(/ ?\r?\n\s*/g, ' ↵ ');
     return printable(ends(text));
   }
+  if (isExact(value)) return value.rawJSON;
   if (typeof value !== 'object' || value === null) return String(value);
   const parts = Array.isArray(value)
     ? value.slice(0, 100).map((item) => inline(item, value.length > 1))

@@ -1,6 +1,7 @@
 import { formatCount } from '@askfirst/core';
+import { isExact } from '@askfirst/core/proxy';
 import { formatPatch, OMIT_HEADERS, structuredPatch } from 'diff';
-import { stringify } from 'yaml';
+import { type ScalarTag, stringify } from 'yaml';
 
 /** Comparing two long and unlike texts takes quadratic time. Past this many edits, all of it counts as replaced. */
 const MOST_EDITS = 2000;
@@ -8,6 +9,15 @@ const MOST_EDITS = 2000;
 /** YAML copies each line once for every level above it, so a small value can make a vast outline. */
 const DEEPEST_OUTLINE = 24;
 const LONGEST_OUTLINE = 20_000;
+
+/** A number that keeps every digit. */
+const EXACT: ScalarTag = {
+  tag: '!exact',
+  default: true,
+  identify: isExact,
+  resolve: Number,
+  stringify: ({ value }) => JSON.stringify(value),
+};
 
 /** About how many lines a value's outline has. One that is too deep counts as endless. */
 function outlineLength(value: unknown, depth = 0): number {
@@ -22,7 +32,7 @@ export function readable(value: unknown): string {
   if (typeof value === 'string') return value;
   return outlineLength(value) > LONGEST_OUTLINE
     ? JSON.stringify(value)
-    : stringify(value, { lineWidth: 0, blockQuote: 'literal' });
+    : stringify(value, { lineWidth: 0, blockQuote: 'literal', customTags: (tags) => [EXACT, ...tags] });
 }
 
 function linesOf(text: string): string[] {

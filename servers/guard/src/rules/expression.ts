@@ -1,5 +1,5 @@
 import type { User } from '@askfirst/core';
-import { headline, type Json } from '@askfirst/core/proxy';
+import { headline, type Json, rounded } from '@askfirst/core/proxy';
 import { Environment } from '@marcbachmann/cel-js';
 import { ROLE_LISTS, type Use, valuesOf } from '../profiles/roles.ts';
 import { named, within } from './within.ts';
@@ -52,6 +52,11 @@ export function roleListsIn(source: string): string[] {
   return Object.keys(ROLE_LISTS).filter((list) => new RegExp(`(?<![.?\\w])${list}\\b`).test(code));
 }
 
+/** A whole number too large for a double is compared digit for digit, as far as CEL's 64 bits go. */
+function forCel(digits: string): unknown {
+  return /^-?\d{16,19}$/.test(digits) ? BigInt(digits) : Number(digits);
+}
+
 export function compile(source: string, remote: boolean): Expression {
   const lists = roleListsIn(source);
   const run = (remote ? REMOTE : LOCAL).parse(source);
@@ -59,7 +64,7 @@ export function compile(source: string, remote: boolean): Expression {
     run({
       ...Object.fromEntries(lists.map((list) => [list, valuesOf(uses, ROLE_LISTS[list] ?? [])])),
       tool,
-      args,
+      args: rounded(args, forCel),
       user: { name, authenticated, groups, claims },
     });
 }

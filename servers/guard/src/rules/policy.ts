@@ -14,6 +14,8 @@ export interface Standing {
   readonly trusted: boolean;
   /** The names of the arguments in its schema. */
   readonly declared: readonly string[];
+  /** Why some arguments do not fit its schema, if they do not. */
+  misfit?(args: Json): string | undefined;
 }
 
 /** What is to happen to a call. */
@@ -137,6 +139,7 @@ export class Policy {
 
   /** Whether every call of this user is denied, whatever its arguments. */
   alwaysDenies(user: User): boolean {
+    if (!this.steps.some(({ action }) => action === 'deny')) return false;
     for (const step of this.steps) {
       const { action, rule, condition } = step;
       const depends = readsArguments(step) || /\bwithin\b/.test(rule?.when ?? '');
@@ -168,8 +171,10 @@ export class Policy {
     if (!condition) return true;
     if (action === 'allow' && lists.length > 0 && !describes(lists, effect)) return false;
     const { name, declared } = this.#tool;
+    // A lenient server may take `"true"` for `true`, where a condition would see only the text.
+    const misfit = (): string | undefined => this.#tool.misfit?.(args)?.replace(/\.$/, '');
     return (
-      (readsArguments(step) && lookalike(args, declared)) ||
+      (readsArguments(step) && (lookalike(args, declared) ?? misfit())) ||
       test(condition, { tool: name, args, user, uses: effect.uses })
     );
   }

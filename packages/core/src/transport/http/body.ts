@@ -1,4 +1,5 @@
 import { INVALID_REQUEST, PARSE_ERROR } from '@modelcontextprotocol/server';
+import { parseMessage } from '../../text/exact.ts';
 import { Envelope, measure, TOO_DEEP } from '../message-limits.ts';
 import { refusal } from './refusal.ts';
 import { type Claim, SMALL_BODY } from './shares.ts';
@@ -57,7 +58,7 @@ export async function readJson(request: Request, claim: Claim, largest = LARGEST
     if (refused) return refused;
     // Bodies that arrive together then count together, so a user's share bounds what one turn of the event loop parses.
     if (claim.bodyBytes > SMALL_BODY) await new Promise(setImmediate);
-    return JSON.parse(text);
+    return parseMessage(text);
   } catch {
     return refusal(400, 'The body is not JSON. Send one JSON-RPC message.', { code: PARSE_ERROR });
   }

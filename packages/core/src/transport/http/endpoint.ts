@@ -2,6 +2,7 @@ import { createMcpHandler, isLegacyRequest } from '@modelcontextprotocol/server'
 import { STATELESS_REVISION } from '../../ask/peer.ts';
 import type { ToolDefinition } from '../../define/tool-definition.ts';
 import type { Runtime } from '../../registry/runtime.ts';
+import { rounded } from '../../text/exact.ts';
 import { isRecord } from '../../text/json.ts';
 import type { Authenticated } from '../peer.ts';
 import { createSdkServer } from '../sdk-server.ts';
@@ -171,7 +172,7 @@ export class Endpoint {
         .note({ user: authInfo.clientId, tool: tool.name, outcome: 'refused', summary })
         .then(() => access.refuseChange());
     }
-    const mismatch = headers && findMismatch(this.#mirroredOf(tool), params.arguments, headers);
+    const mismatch = headers && findMismatch(this.#mirroredOf(tool), rounded(params.arguments), headers);
     if (!mismatch) return undefined;
     return refusal(
       400,

@@ -101,9 +101,11 @@ export class Sessions {
       clearTimeout(session.expiry);
       this.#byId.delete(id);
     };
-    await createConnectedServer(this.#runtime, { era: 'legacy', views: declaresViews(parsedBody) }).connect(
-      transport,
-    );
+    await createConnectedServer(this.#runtime, {
+      era: 'legacy',
+      user,
+      views: declaresViews(parsedBody),
+    }).connect(transport);
     session.open -= 1;
     const response = await this.#pass(session, request, parsedBody, authInfo);
     if (!response.ok) await transport.close();

@@ -40,6 +40,9 @@ export type RoundEnd<T> =
 /** Rounds beyond a handler's own allowance: the confirmation, repeats, sampling and roots. */
 const SPARE_ROUNDS = 8;
 
+const ASKED_TOO_LATE =
+  'it asked a question after its change had begun, so do not repeat the call. Ask before permit.run().';
+
 const NO_REQUESTS: Record<string, ClientRequest> = Object.freeze({});
 
 /** A suspended handler waits on this for ever, which no `try` can catch. It is collected with its round. */
@@ -58,6 +61,8 @@ export class Round {
   unanswered = false;
   /** The requests for the client, once they have ended the round. */
   requests: Record<string, ClientRequest> = NO_REQUESTS;
+  /** Its change has begun. An answer would start the handler again, and with it the change. */
+  hasBegunChange = false;
   /** What has to be done before those requests leave. */
   beforeAsking: (() => Promise<unknown>) | undefined;
 
@@ -130,6 +135,7 @@ export class Round {
   /** The client's response, or `null` if it cannot give one. Never returns if it has yet to be asked. */
   request(question: Question, key: string = this.keyFor(question)): Promise<unknown> {
     if (this.#ended) return never();
+    if (this.hasBegunChange) return Promise.reject(new DefinitionError(this.options.subject, ASKED_TOO_LATE));
     const toPerson = question.kind !== 'machine';
     if (toPerson && this.options.unattended) return Promise.resolve(null);
     const about = digest([question.request, question.boundTo]).slice(0, 32);

@@ -77,6 +77,27 @@ describe.each(REVISIONS)('on %s', (revision) => {
     ]);
   });
 
+  test.each(['during', 'after'])('a question %s a change does not make it run again', async (when) => {
+    let made = 0;
+    const change = tool('change')
+      .destructive()
+      .gated(async (_args, { gate, ask }) => {
+        const permit = await gate.admit({}, { waive: 'It is small.' });
+        const result = await permit.run(async () => {
+          made += 1;
+          if (when === 'during') await ask.text('What next?');
+          return 'Done.';
+        });
+        await ask.text('What next?');
+        return result;
+      });
+    await using client = await connect(serverOf(change), { revision });
+    const { text } = await client.call('change');
+    expect([made, client.questions.length]).toEqual([1, 0]);
+    expect(text).toContain('Ask before permit.run()');
+    expect(await outcomes(client)).toEqual(['started', when === 'during' ? 'failed' : 'succeeded']);
+  });
+
   test('a yes holds if nothing could be sent, and is used once', async () => {
     let isUp = false;
     let made = 0;
@@ -104,6 +125,37 @@ test.each([
   await using client = await connect(stepped(confirmation), { behaviour: 'cannot-ask' });
   expect((await client.call('change')).text).toContain(said);
   expect(await outcomes(client)).not.toContain('started');
+});
+
+test('a permit cannot leave items out, so nobody is offered to untick them', async () => {
+  const items = ['a', 'b'].map((label) => ({ label, value: label }));
+  const wipe = tool('wipe')
+    .destructive()
+    .gated(async (_args, { gate }) => {
+      const action = { plan: () => ({ data: null, items }) };
+      return (await gate.admit(action, { message: 'Wipe?', selectable: true })).run(() => 'Wiped.');
+    });
+  await using client = await connect(serverOf(wipe), { behaviour: 'cannot-ask' });
+  expect((await client.call('wipe')).text).toContain('cannot be `selectable`');
+  expect(await plansIn(client)).toEqual([]);
+});
+
+test('an untick that comes while a waiting plan is being cleared stops it', async () => {
+  let meanwhile;
+  const sweep = tool('sweep')
+    .destructive()
+    .plan(async function* () {
+      yield ['a', 'b'].map((label) => ({ label, value: label }));
+    })
+    .confirm(async () => (await meanwhile?.()) ?? { message: 'Sweep?', selectable: true })
+    .apply((_data, _args, { plan }) => `Swept ${plan.count}.`);
+  await using client = await connect(serverOf(sweep), { behaviour: 'cannot-ask' });
+  const { plan } = (await client.call('sweep')).outcome;
+  const sql = await client.host.store();
+  meanwhile = () => sql`UPDATE askfirst_plans SET left_out = '[0]'`.then(() => ({ waive: 'It is old.' }));
+  const stopped = await client.call('sweep', { plan });
+  expect(stopped.isError).toBe(true);
+  expect((await client.call('sweep', { plan })).text).toStartWith('Swept 1.');
 });
 
 test('a plan that is refused is not kept, even one with items', async () => {

@@ -145,6 +145,11 @@ async function admit(
     typeof terms === 'function' ? terms(candidate.plan.data as never) : terms,
     candidate.plan,
   );
+  if (worded.selectable)
+    throw new DefinitionError(
+      round.options.subject,
+      'a permit covers the whole call, so its terms cannot be `selectable`. Use .plan() and .apply() for that.',
+    );
   if ((await round.once('asked', () => digest(worded))) !== digest(worded))
     throw new ToolError(
       'The question or its terms have changed since it was asked. Call again to ask anew.',

@@ -177,6 +177,7 @@ export class CallPermit implements Permit<unknown> {
     const { plans, audit } = services;
     await services.upkeep.sweep();
     await round.settled();
+    round.hasBegunChange = true;
     if (round.peer.signal.aborted) throw new ToolError('The call was cancelled.');
     call.recheck();
     const seen = this.plan;
@@ -191,6 +192,7 @@ export class CallPermit implements Permit<unknown> {
       ? plans.transition(seen.id, 'start', { columns, unchangedSince: seen, starts: run, line: { session } })
       : plans.transition(seen.id, 'confirm', {
           columns: { ...columns, ...(await this.#confirmed(seen)) },
+          unchangedSince: seen.status === 'waiting' ? seen : undefined,
           starts: run,
           line: { session },
         }));

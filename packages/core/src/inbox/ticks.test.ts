@@ -42,6 +42,16 @@ test.each([
   expect([(await asking.call('sweep', argsFor(at))).outcome.plan, at.applied]).toEqual([at.plan, []]);
 });
 
+test('an identical plan that waits on other terms starts with the same unticks', async () => {
+  const warnings = [];
+  await using at = await selectable(LOGS, { warnings });
+  await at.page.submit({ untick: 4 });
+  warnings.push('The backup has failed.');
+  const { plan } = (await at.alice.call('sweep', { older_than: '90d' })).outcome;
+  expect(plan).not.toBe(at.plan);
+  expect((await at.state.services.plans.find(plan)).leftOut).toEqual([4]);
+});
+
 test('unticks outlast an approval that lapses', async () => {
   const warnings = [];
   await using at = await selectable(LOGS, { warnings });

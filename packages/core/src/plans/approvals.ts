@@ -60,13 +60,7 @@ export class Approvals {
       left_out: places.length > 0 ? JSON.stringify(places) : null,
       expires_at: Date.now() + APPROVAL_LASTS_MS,
     };
-    const approved = await plans.together(async (move, sql) => {
-      // This locks the row, so no tick can change between the look and the approval.
-      const asShown = await sql`
-        UPDATE askfirst_plans SET status = status
-        WHERE id = ${plan.id} AND COALESCE(left_out, '[]') = ${JSON.stringify(plan.leftOut)} RETURNING id`;
-      return asShown.length > 0 ? move(plan.id, 'approve', { columns, unchangedSince: plan }) : undefined;
-    });
+    const approved = await plans.transition(plan.id, 'approve', { columns, unchangedSince: plan });
     if (approved) return approved;
     const current = await this.find(plan.id);
     throw new ToolError(

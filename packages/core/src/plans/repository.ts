@@ -15,8 +15,8 @@ import { type Plan, type PlanRow, toPlan } from './plan.ts';
 /** What goes with a transition. Its text must be masked already. */
 export interface Change {
   readonly columns?: Partial<PlanRow>;
-  /** It happens only if the plan still has the terms, and the decision, that it had when it was read. */
-  readonly unchangedSince?: Plan;
+  /** It happens only if the plan still has the terms, the unticks and the decision that it had when it was read. */
+  readonly unchangedSince?: Plan | undefined;
   /** What its line says, where that does not follow from the plan. */
   readonly line?: Partial<AuditRecord>;
   /** The run that its line starts. */
@@ -166,6 +166,7 @@ export class Plans {
         ${
           seen
             ? sql`AND COALESCE(terms, '') = ${JSON.stringify(seen.terms) ?? ''}
+                AND COALESCE(left_out, '[]') = ${JSON.stringify(seen.leftOut)}
                 AND COALESCE(decided_at, 0) = ${seen.decidedAt ?? 0}`
             : sql``
         }

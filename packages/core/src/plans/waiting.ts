@@ -70,12 +70,16 @@ export async function putToWait(
   if (plan.status === 'waiting') return plans.transition(plan.id, 'remind', { columns });
   // Looking and changing are one step, so of many identical calls one plan waits.
   return plans.together(async (move, sql) => {
-    const duplicate = (fresh ? await duplicatesOf(sql, plan) : []).find(
+    const twins = await duplicatesOf(sql, plan);
+    const duplicate = (fresh ? twins : []).find(
       (other) => JSON.stringify(other.terms) === columns.terms && !toolHasChanged(bound, other),
     );
     if (!duplicate) {
       await checkRoom(sql, plan.owner);
-      return move(plan.id, 'wait', { columns });
+      // They have the same items, so what was unticked in one must not come back ticked in the next.
+      const unticked = new Set(terms.selectable ? twins.flatMap(({ leftOut }) => leftOut) : []);
+      const left_out = unticked.size > 0 ? JSON.stringify([...unticked].sort((a, b) => a - b)) : null;
+      return move(plan.id, 'wait', { columns: { ...columns, left_out } });
     }
     // Models often give their reason only at the second try, and the approver should read it.
     await sql`

@@ -30,6 +30,13 @@ function isBusy(error: unknown): boolean {
   return String((error as { code?: unknown } | undefined)?.code).startsWith('SQLITE_BUSY');
 }
 
+function lockedTooLong(file: string): StoreError {
+  return new StoreError(
+    `The store at ${file} has been locked by another process or call for ${LONGEST_WAIT_MS / 1000} s. ` +
+      'Try again when that has finished.',
+  );
+}
+
 /** SQLite's own wait for a lock blocks the thread, so it is off, and this waits between tries instead. */
 async function whenUnlocked<T>(file: string, attempt: () => PromiseLike<T>): Promise<T> {
   const since = performance.now();
@@ -38,12 +45,7 @@ async function whenUnlocked<T>(file: string, attempt: () => PromiseLike<T>): Pro
       return await attempt();
     } catch (error) {
       if (!isBusy(error)) throw error;
-      if (performance.now() - since > LONGEST_WAIT_MS) {
-        throw new StoreError(
-          `The store at ${file} has been locked by another process or call for ${LONGEST_WAIT_MS / 1000} s. ` +
-            'Try again when that has finished.',
-        );
-      }
+      if (performance.now() - since > LONGEST_WAIT_MS) throw lockedTooLong(file);
       await Bun.sleep(pause * (0.5 + Math.random()));
     }
   }
@@ -67,8 +69,14 @@ export async function connectSqlite(file: string, schemas: Schemas): Promise<Con
   const plain = new SQL({ adapter: 'sqlite', filename: file });
   const inTurns = new SQL({ adapter: 'sqlite', filename: file });
   let open: Promise<unknown> | undefined;
-  function inTurn<T>(begin: () => Promise<T>): Promise<T> {
-    if (open) return open.then(() => inTurn(begin));
+  async function inTurn<T>(begin: () => Promise<T>): Promise<T> {
+    if (open) {
+      // A transaction may be waiting for this very one, and then every call behind it would hang too.
+      const tooLong = Promise.withResolvers<never>();
+      const timer = setTimeout(() => tooLong.reject(lockedTooLong(file)), LONGEST_WAIT_MS);
+      while (open) await Promise.race([open, tooLong.promise]);
+      clearTimeout(timer);
+    }
     const begun = begin();
     const ended = (): void => {
       open = undefined;

@@ -56,9 +56,9 @@ function noAnswer(tool: ToolDefinition, gaps: readonly Gap[], declined: boolean)
 
 /** Completes a call's arguments, in their wire form, by asking for the missing ones in one form. */
 export async function fillMissing(tool: ToolDefinition, given: Values, round: Round): Promise<Values> {
-  const known = tool.wireArgs.parse(given);
   const names = Object.keys(tool.draft.missing).filter((name) => given[name] === undefined);
   if (names.length === 0) return given;
+  const known = tool.wireArgs.parse(given);
   const gaps = await Promise.all(names.map((name) => describeGap(tool, name, known, round)));
   const message = [...new Set(gaps.map((gap) => gap.message))].join('\n');
   const form = new Form(

@@ -22,7 +22,7 @@ function meant(value: object, schema: JsonSchema, root: JsonSchema): JsonSchema 
   return branch && meant(value, branch, root);
 }
 
-function childOf(node: JsonSchema, name: string): JsonSchema | boolean {
+function childOf(node: JsonSchema, name: string | number): JsonSchema | boolean {
   if (node.type === 'array') return node.prefixItems?.[Number(name)] ?? (node.items || true);
   if (node.properties && Object.hasOwn(node.properties, name)) return node.properties[name] ?? true;
   return node.patternProperties ? true : (node.additionalProperties ?? true);
@@ -34,7 +34,8 @@ export function findUnknown(given: Values, root: JsonSchema, most: number): stri
   function visit(value: object, schema: JsonSchema, path: string): void {
     const node = meant(value, schema, root);
     if (!node) return;
-    for (const name of Object.keys(value)) {
+    // Making a string of each index would take most of the time for a long list.
+    for (const name of Array.isArray(value) ? value.keys() : Object.keys(value)) {
       if (problems.length >= most) return;
       const inner = (value as Values)[name];
       const child = childOf(node, name);

@@ -42,6 +42,15 @@ test('malformed and oversized lines are answered, and the connection goes on', a
   expect(replies.find(({ id }) => id === 1).result).toEqual({});
 });
 
+test('a call that is nested too deeply is in the trail', async () => {
+  using sh = shell();
+  const names = JSON.parse(`${'['.repeat(100)}${']'.repeat(100)}`);
+  await sh.run([], {
+    stdin: [initialize, request(1, 'tools/call', { name: 'echo', arguments: { names } })].join('\n'),
+  });
+  expect((await sh.run(['audit'])).stdout).toMatch(/echo.*refused|refused.*echo/);
+});
+
 test('--debug traces both directions to stderr', async () => {
   const { stderr } = await pipe([request(1, 'ping')], ['--debug']);
   expect(stderr).toMatch(/^<- .*"ping"/m);

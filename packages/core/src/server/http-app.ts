@@ -81,7 +81,7 @@ export async function createHttpApp<Options extends Shape>(
     await runtime.close();
     throw error;
   }
-  const admit = admitting(endpoint, site, access, origins, options);
+  const admit = admitting(runtime, endpoint, site, access, origins, options);
 
   const app = new Hono();
   if (origins.length > 0)

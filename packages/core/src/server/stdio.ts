@@ -1,5 +1,6 @@
 import type { ServerDefinition } from '../define/server.ts';
 import { serveConnection } from '../transport/connection.ts';
+import { notePastLimit } from '../transport/message-limits.ts';
 import { StdioTransport } from '../transport/stdio-transport.ts';
 import { claimStdout } from '../transport/stdout.ts';
 import { capabilitiesIn } from '../transport/views.ts';
@@ -31,6 +32,7 @@ export async function serveStdio(definition: ServerDefinition, settings: Setting
     Bun.sleep(GREETING_MS) as Promise<undefined>,
   ]);
   const serving = start(definition, { ...settings, firstClient, transport: 'stdio' }).then((runtime) => {
+    transport.onPastLimit = (why, envelope) => void notePastLimit(runtime, why, envelope);
     const connection = serveConnection(runtime, transport);
     return () => connection.close().then(() => runtime.close());
   });

@@ -2,7 +2,7 @@ import { InMemoryTransport, type JSONRPCMessage, type Transport } from '@modelco
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Runtime } from '../registry/runtime.ts';
 import { parseMessage } from '../text/exact.ts';
-import { LONGEST_MESSAGE, measure, pastLimit, TOO_LONG } from './message-limits.ts';
+import { Envelope, LONGEST_MESSAGE, measure, notePastLimit, pastLimit, TOO_LONG } from './message-limits.ts';
 import { createConnectedServer } from './sdk-server.ts';
 import { trace } from './trace.ts';
 import { declaresViews } from './views.ts';
@@ -84,9 +84,11 @@ export function serveLinked(runtime: Runtime): Transport {
       const json = JSON.stringify(message);
       const measured = Buffer.byteLength(json) > LONGEST_MESSAGE ? TOO_LONG : measure(json);
       if (typeof measured === 'number') return parseMessage(json) as JSONRPCMessage;
+      const noted = notePastLimit(runtime, measured, Envelope.of(json));
       if (!('id' in message) || message.id === undefined) return undefined;
-      if (!('method' in message)) return pastLimit(message.id, measured);
-      void server.send(pastLimit(message.id, measured));
+      const error = pastLimit(message.id, measured);
+      if (!('method' in message)) return error;
+      void noted.then(() => server.send(error));
       return undefined;
     },
     sent: (message) => JSON.parse(JSON.stringify(message)) as JSONRPCMessage,

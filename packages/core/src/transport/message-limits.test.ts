@@ -1,7 +1,7 @@
 import { expect, test } from 'bun:test';
 import * as fc from 'fast-check';
 import * as z from 'zod';
-import { served, toolCall } from '../fixtures/http.ts';
+import { bearer, served, TOKENS, tokenOf, toolCall } from '../fixtures/http.ts';
 import { serverOf } from '../fixtures/servers.ts';
 import { tool } from '../index.ts';
 import { connect } from '../testing/index.ts';
@@ -14,6 +14,7 @@ const server = serverOf(
     .input({ value: z.looseObject({}) })
     .run(() => 'taken'),
 );
+const refused = (tool, limit) => ({ tool, outcome: 'refused', summary: expect.stringContaining(limit) });
 const PAST = [
   ['at most 64 levels', nested(62)],
   ['at most 200000 JSON values', { list: Array(200_000).fill(0) }],
@@ -25,6 +26,14 @@ test.each(PAST)('HTTP refuses under the id of the call: %s', async (limit, value
     id: 1,
     error: { message: expect.stringContaining(limit) },
   });
+  expect(await http.audit()).toMatchObject([refused('take', limit)]);
+});
+
+test('the line for a body that HTTP does not read names its sender', async () => {
+  await using http = await served(server, { tokens: TOKENS });
+  const response = await http.post({ text: 'x'.repeat(2 ** 22) }, bearer(tokenOf('alice')));
+  expect(response.status).toBe(413);
+  expect(await http.audit()).toMatchObject([{ ...refused('unknown', '4194304 bytes'), user: 'alice' }]);
 });
 
 test.each([...PAST, ['at most 16777216 bytes', { text: 'é'.repeat(2 ** 23) }]])(
@@ -33,6 +42,7 @@ test.each([...PAST, ['at most 16777216 bytes', { text: 'é'.repeat(2 ** 23) }]])
     await using client = await connect(server);
     await expect(client.call('take', { value })).rejects.toThrow(limit);
     expect((await client.call('take', { value: nested(61) })).text).toBe('taken');
+    expect(await client.audit()).toMatchObject([refused('take', limit)]);
   },
 );
 

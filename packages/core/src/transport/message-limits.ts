@@ -1,4 +1,6 @@
 import { INVALID_REQUEST, type JSONRPCErrorResponse, type RequestId } from '@modelcontextprotocol/server';
+import type { Runtime } from '../registry/runtime.ts';
+import { isRecord } from '../text/json.ts';
 
 /** The most bytes in a message from a client on this machine. HTTP allows fewer. */
 export const LONGEST_MESSAGE: number = 16 * 1024 * 1024;
@@ -44,6 +46,8 @@ export function measure(json: string): number | string {
 /** Keeps only the top level of a message that must not be parsed. Its id may be the last thing in it. */
 export class Envelope {
   readonly #kept: number[] = [];
+  /** One level more, which has the tool's name. It may outgrow its room where the top level does not. */
+  readonly #withParams: number[] = [];
   #depth = 0;
   #quoted = false;
   #escaped = false;
@@ -63,20 +67,47 @@ export class Envelope {
       else if (this.#quoted) this.#escaped = code === BACKSLASH;
       else if ((code | BRACE_BIT) === OPEN) this.#depth += 1;
       else if ((code | BRACE_BIT) === CLOSE) this.#depth -= 1;
-      if (Math.min(before, this.#depth) <= 1) this.#kept.push(code);
+      const level = Math.min(before, this.#depth);
+      if (level <= 1) this.#kept.push(code);
+      if (level <= 2 && this.#withParams.length < LONGEST_ENVELOPE) this.#withParams.push(code);
     }
   }
 
   /** The message's id, if it has one, and whether it answers a request of the server's. */
   read(): { id: RequestId | undefined; isAnswer: boolean } {
-    try {
-      const { id, method } = JSON.parse(Buffer.from(this.#kept).toString()) as Record<string, unknown>;
-      if (typeof id === 'string' || typeof id === 'number') return { id, isAnswer: method === undefined };
-    } catch {
-      // It is no JSON-RPC message, so nobody waits for a reply to it.
-    }
-    return { id: undefined, isAnswer: false };
+    const { id, method } = fieldsOf(this.#kept);
+    return typeof id === 'string' || typeof id === 'number'
+      ? { id, isAnswer: method === undefined }
+      : { id: undefined, isAnswer: false };
   }
+
+  /** The tool that it calls, or else its method, as far as either is known. */
+  get subject(): string | undefined {
+    const { method } = fieldsOf(this.#kept);
+    const { params } = fieldsOf(this.#withParams);
+    const name = method === 'tools/call' && isRecord(params) ? params.name : undefined;
+    return [name, method].find((text) => typeof text === 'string');
+  }
+}
+
+/** What is no JSON-RPC message has no fields, and nobody waits for a reply to it. */
+function fieldsOf(bytes: number[]): Record<string, unknown> {
+  try {
+    return { ...JSON.parse(Buffer.from(bytes).toString()) };
+  } catch {
+    return {};
+  }
+}
+
+/** Puts a message that is past a limit in the trail. It has no envelope if it was not even read. */
+export function notePastLimit(
+  runtime: Runtime,
+  why: string,
+  envelope?: Envelope,
+  user: string = runtime.localCaller().user.name,
+): Promise<void> {
+  const tool = envelope?.subject ?? 'unknown';
+  return runtime.services.audit.note({ user, tool, outcome: 'refused', summary: why });
 }
 
 /** The error for a message that is past a limit. */

@@ -48,6 +48,8 @@ export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   onerror?: (error: Error) => void;
+  /** Hears of each message that is past a limit, from `start` on. */
+  onPastLimit?: (why: string, envelope: Envelope) => void;
   /** Resolves when the client has closed its end. */
   readonly ended: Promise<void>;
 
@@ -172,6 +174,7 @@ export class StdioTransport implements Transport {
 
   /** Tells whoever waits on a message that is past a limit: the client for a request, the server for an answer. */
   #turnAway(envelope: Envelope, why: string): void {
+    void this.#started.promise.then(() => this.onPastLimit?.(why, envelope));
     const { id, isAnswer } = envelope.read();
     if (id !== undefined && isAnswer) this.#deliver(pastLimit(id, why));
     else this.#refuse(id ?? null, INVALID_REQUEST, why);

@@ -10,6 +10,8 @@ const DEADLINE_SECONDS = 30;
 /** `{},` is three bytes on the wire, and about this many once it is parsed. */
 const BYTES_PER_VALUE = 64;
 
+const tooLarge = (largest: number): string => `A request may be at most ${largest} bytes. Send less.`;
+
 async function readChunks(
   request: Request,
   admit: (size: number) => Response | undefined,
@@ -28,9 +30,7 @@ async function readChunks(
 /** A body's text, or the refusal of one that is too large, too slow, or beyond its user's share. */
 export async function readText(request: Request, largest: number, claim?: Claim): Promise<string | Response> {
   const admit = (size: number): Response | undefined =>
-    size <= largest
-      ? claim?.takeBody(size)
-      : refusal(413, `A request may be at most ${largest} bytes. Send less.`);
+    size <= largest ? claim?.takeBody(size) : refusal(413, tooLarge(largest));
   const declared = request.headers.get('content-length');
   const refused = admit(Number(declared));
   if (refused) return refused;
@@ -44,14 +44,27 @@ export async function readText(request: Request, largest: number, claim?: Claim)
   );
 }
 
+/** Hears of a body that is past a limit, before it is refused. */
+export type OnPastLimit = (why: string, envelope?: Envelope) => Promise<void>;
+
 /** Parses a request's body, once for everything that follows. A `Response` is the refusal. */
-export async function readJson(request: Request, claim: Claim, largest = LARGEST_BODY): Promise<unknown> {
+export async function readJson(
+  request: Request,
+  claim: Claim,
+  onPastLimit?: OnPastLimit,
+  largest = LARGEST_BODY,
+): Promise<unknown> {
   try {
     const text = await readText(request, largest, claim);
-    if (typeof text !== 'string') return text;
+    if (typeof text !== 'string') {
+      if (text.status === 413) await onPastLimit?.(tooLarge(largest));
+      return text;
+    }
     const values = measure(text);
     if (typeof values === 'string') {
-      const { id } = Envelope.of(text).read();
+      const envelope = Envelope.of(text);
+      await onPastLimit?.(values, envelope);
+      const { id } = envelope.read();
       return refusal(values === TOO_DEEP ? 400 : 413, values, { code: INVALID_REQUEST, id });
     }
     const refused = claim.takeBody(values * BYTES_PER_VALUE);

@@ -111,9 +111,7 @@ export async function findDuplicates(
   const lister = collector(files, freeing, bounds, (path) => needed?.passesOver(path, passedOver) ?? false);
   // Making the search checks the request, which should not wait for a walk.
   const search = new Search(base, request, bounds, searching, lister);
-  const needed = request.include_needed
-    ? undefined
-    : await NeededFiles.under(base, bounds.protection, searching);
+  const needed = request.include_needed ? undefined : await NeededFiles.under(base, bounds, searching);
   const selection = await search.summary();
   const unread = new Problems();
   let { unreadable } = selection;

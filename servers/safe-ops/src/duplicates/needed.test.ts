@@ -64,6 +64,32 @@ test('a search that starts inside a dependency folder finds nothing spare', asyn
   expect(found).toMatchObject({ group_count: 0, passed_over: 2 });
 });
 
+test.each(['site', 'site/src'])(
+  'a project without git stays whole if the search starts at %s',
+  async (start) => {
+    using box = sandbox({ 'site/package.json': '{}', ...same('site/src/a.js', 'site/src/b.js') });
+    await using client = await box.connect();
+    const found = await client.run('find_duplicates', { directory: box.at(start), pattern: '**/*.js' });
+    expect(found).toMatchObject({ group_count: 0, passed_over: 2 });
+  },
+);
+
+test('a stray project file in the home folder makes no project of what is in it', async () => {
+  using box = withCopies();
+  await Bun.write(`${box.home}/package.json`, '{}');
+  const { out } = await box.cli(['call', 'find_duplicates', '--directory', box.dir, '--json']);
+  expect(JSON.parse(out).structuredContent.group_count).toBe(1);
+});
+
+test("a link to a project's file does not pass for git's word on the project", async () => {
+  const needed = ['a', 'z'].flatMap((name) => [`${name}/package.json`, `${name}/index.js`]);
+  using box = withCopies(...needed);
+  symlinkSync('../z/package.json', box.at('a/link'));
+  symlinkSync('../a/package.json', box.at('z/link'));
+  const { result } = await removeCopies(box);
+  expect(result.sample).toEqual(['loose/second (same as loose/first)']);
+});
+
 test('no link is left dangling, wherever it is and whenever it was made', async () => {
   const targets = ['a', 'b', 'c', 'late', 'releases/2/index.html'];
   using box = withCopies(...targets, '.hidden/x', 'skipped/x');

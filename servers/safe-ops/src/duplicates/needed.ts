@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
-import type { Protection } from '../bounds/protection.ts';
-import { explain } from '../disk/errors.ts';
+import { existsSync, readdirSync } from 'node:fs';
+import type { Bounds } from '../bounds/bounds.ts';
+import { explain, ifReadable } from '../disk/errors.ts';
 import { type Folder, realPath } from '../disk/folder.ts';
 import { folded, isWithin, native, pathsUpFrom, relativeIfWithin, splitPath, under } from '../disk/names.ts';
 import type { Pace } from '../disk/pace.ts';
@@ -12,20 +12,20 @@ import type { Need, PassedOver } from './rules.ts';
 /** Equal bytes do not make a file spare. This knows the files under a folder that something needs where they are. */
 export class NeededFiles {
   readonly #base: Folder;
-  readonly #protection: Protection;
+  readonly #bounds: Bounds;
   readonly #pace: Pace;
   /** By folded path, as git's index and a link may spell a name otherwise than the disk. A folder stands for all in it. */
   readonly #needs = new Map<string, Need>();
 
-  private constructor(base: Folder, protection: Protection, pace: Pace) {
+  private constructor(base: Folder, bounds: Bounds, pace: Pace) {
     this.#base = base;
-    this.#protection = protection;
+    this.#bounds = bounds;
     this.#pace = pace;
   }
 
   /** Looks through the whole tree, since a link that is hidden, excluded or protected would dangle like any other. */
-  static async under(base: Folder, protection: Protection, pace: Pace): Promise<NeededFiles> {
-    const needed = new NeededFiles(base, protection, pace);
+  static async under(base: Folder, bounds: Bounds, pace: Pace): Promise<NeededFiles> {
+    const needed = new NeededFiles(base, bounds, pace);
     await needed.#lookAround();
     await needed.#visit(base, '').catch(explain);
     return needed;
@@ -51,10 +51,22 @@ export class NeededFiles {
     for (const above of pathsUpFrom(path)) {
       const kind = kindOfFolder(splitPath(above)[1], (name) => existsSync(native(under(above, name))));
       if (kind && kind !== 'build') this.#needs.set('', kind);
-      else if (OTHER_REPOSITORIES.some((name) => existsSync(native(under(above, name)))))
+      else if (
+        OTHER_REPOSITORIES.some((name) => existsSync(native(under(above, name)))) ||
+        (await this.#isUntrackedProject(above))
+      )
         this.#needs.set('', 'project');
     }
     if (isInWorkTree(path)) await this.#askGit(path, '');
+  }
+
+  /** A project's file in the home folder is a stray one. */
+  async #isUntrackedProject(real: string): Promise<boolean> {
+    if (!this.#bounds.holds(real) || this.#bounds.isHome(real)) return false;
+    const projectFiles = ifReadable(() => readdirSync(native(real)))?.filter(isProjectFile) ?? [];
+    if (projectFiles.length === 0) return false;
+    const tracked = isInWorkTree(real) ? await trackedFiles(real) : undefined;
+    return !projectFiles.some((name) => tracked?.includes(name));
   }
 
   async #askGit(real: string, path: string): Promise<void> {
@@ -72,7 +84,7 @@ export class NeededFiles {
     // Where git does not say which files make up a project, all of them may.
     const projectFiles = names.filter(isProjectFile);
     const isUntracked =
-      projectFiles.length > 0 && !projectFiles.some((name) => this.#needOf(under(path, name)));
+      projectFiles.length > 0 && !projectFiles.some((name) => this.#needOf(under(path, name)) === 'tracked');
     if (isUntracked || OTHER_REPOSITORIES.some((name) => names.includes(name)))
       this.#needs.set(folded(path), 'project');
   }
@@ -87,7 +99,7 @@ export class NeededFiles {
       try {
         const stats = folder.stat(name);
         if (stats?.isSymbolicLink()) this.#follow(real);
-        else if (stats?.isDirectory() && !this.#protection.isTrash(real, name)) {
+        else if (stats?.isDirectory() && !this.#bounds.protection.isTrash(real, name)) {
           using child = folder.enter(name);
           await this.#visit(child, under(path, name));
         }

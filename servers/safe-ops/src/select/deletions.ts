@@ -47,7 +47,7 @@ async function* listCopies(
       `Result ${id} is of ${shown(directory)}. Pass that as \`directory\`, and narrow it with \`paths\`.`,
     );
   // A file may have been committed, or linked to, since the search.
-  const needed = await NeededFiles.under(base, bounds.protection, pace);
+  const needed = await NeededFiles.under(base, bounds, pace);
   const passedOver: PassedOver = { ...before };
   const candidates = (await Array.fromAsync(scans.files(id, 0, files))).filter(
     ({ path, links = [] }) =>

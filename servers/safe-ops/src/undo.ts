@@ -55,12 +55,12 @@ export const undo: Command<{ readonly root: readonly string[] }> = {
       id === undefined
         ? await lastOperation(history, operations, pace, host.commandLine)
         : await history.find(id, undefined, pace);
-    const { result, isAllBack } = await restoreAndRecord({ host, operations }, operation, {
+    const result = await restoreAndRecord({ host, operations }, operation, {
       tool: 'undo',
       allows: () => true,
       pace,
     });
     print(describeRestore(result));
-    return isAllBack ? 0 : 1;
+    return result.partial || result.remaining > 0 ? 1 : 0;
   },
 };

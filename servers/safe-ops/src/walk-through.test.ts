@@ -136,3 +136,15 @@ test('the real process deletes over stdio, with ~/ expanded, and `undo` needs no
     text: expect.stringContaining('nothing to undo'),
   });
 });
+
+test('`call restore_files` exits with 1 until all is back', async () => {
+  using box = sandbox(['a.log', 'b.log']);
+  await using client = await box.connect();
+  const { operation } = await client.remove({ pattern: '*.log' });
+  const restore = () => box.cli(['call', 'restore_files', '--operation', operation]);
+  box.plant(['a.log']);
+  expect(await restore()).toMatchObject({ code: 1, out: expect.stringContaining('Restored 1 item') });
+  expect(await restore()).toMatchObject({ code: 1, out: expect.stringContaining('Restored 0 items') });
+  await Bun.file(box.at('a.log')).delete();
+  expect((await restore()).code).toBe(0);
+});

@@ -154,9 +154,10 @@ async function callOrFollow(
     : outcome.result;
 }
 
-function isPartial({ _meta }: CallToolResult): boolean {
-  const outcome = _meta?.[OUTCOME_KEY];
-  return isRecord(outcome) && outcome.partial === true;
+/** Whether a change was made only in part. A tool that has no plan to mark says so in its value. */
+function isPartial({ annotations }: Tool, { _meta, structuredContent }: CallToolResult): boolean {
+  const said = [_meta?.[OUTCOME_KEY], !annotations?.readOnlyHint && structuredContent];
+  return said.some((fields) => isRecord(fields) && fields.partial === true);
 }
 
 /** Stands for an exit code when `--wait` turns out to be an argument of the tool's own. */
@@ -206,7 +207,7 @@ function callTool(target: Target, argv: readonly string[], takesWait: boolean): 
     if (person.unused > 0) warn(`${formatCount(person.unused, 'answer')} went unused: the tool did not ask.`);
     if (flags.json) print(jsonText(result, 2), target.stdout);
     else print(renderResult(result), result.isError ? 2 : target.stdout);
-    return result.isError || isPartial(result) || interrupted ? 1 : 0;
+    return result.isError || isPartial(tool, result) || interrupted ? 1 : 0;
   });
 }
 

@@ -14,7 +14,7 @@ const attempt = z.looseObject({
   kind: z.enum(['deploy', 'rollback']),
   version,
   from: version.optional(),
-  /** Who asked, and why. Without `approval`, the reason may be an approver's: version 0.1.0 kept only one. */
+  /** Who asked, and why. Without `approval`, the reason may be an approver's. */
   by: z.string(),
   reason: z.string().optional(),
   approval: z

@@ -8,8 +8,8 @@ import type { Unsaved } from './git.ts';
 export const SAMPLE_SIZE = 20;
 
 /**
- * The summary of a search: a plan's data, beside its list of entries. A plan that version 0.1.0
- * stored has only the required fields, with `tracked` and `maybeTracked`.
+ * The summary of a search: a plan's data, beside its list of entries. A stored plan may
+ * have only the required fields, with `tracked` and `maybeTracked`.
  */
 export interface Selection {
   /** The real path, and the inode that it led to. */

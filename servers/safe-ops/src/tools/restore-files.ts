@@ -20,7 +20,7 @@ export async function restoreAndRecord(
   { host, operations }: Pick<Shared, 'host' | 'operations'>,
   operation: Operation,
   { paths, allows, pace, ...caller }: RestoreCall,
-): Promise<{ result: RestoreResult; isAllBack: boolean }> {
+): Promise<RestoreResult> {
   if (operation.status === 'running')
     throw new ToolError(`Operation ${operation.id} is still running. Try again once it has ended.`);
   const { restore } = await import('../trash/restore.ts');
@@ -44,9 +44,7 @@ export async function restoreAndRecord(
   await audit(result.status, describeRestore(result));
   if (tally.matchedNothing)
     throw new ToolError(describeRestore(result), { status: 'no_match', operation: operation.id });
-  const trouble = result.collision_count + result.failed_count + result.missing + result.remaining;
-  const wasUndone = tally.restored > 0 || (!operation.permanent && condition.emptied === 0);
-  return { result, isAllBack: trouble === 0 && !condition.problem && wasUndone };
+  return result;
 }
 
 export const restoreFiles = (shared: Shared): Tool =>
@@ -75,5 +73,5 @@ export const restoreFiles = (shared: Shared): Tool =>
       const operation = await history.find(id, user, pace);
       bounds.checkHolds(operation.directory);
       const call = { tool: 'restore_files', user, paths, allows: (path: string) => bounds.holds(path), pace };
-      return (await restoreAndRecord(shared, operation, call)).result;
+      return restoreAndRecord(shared, operation, call);
     });

@@ -6,7 +6,7 @@ import type { Fingerprint } from '../select/entry.ts';
 import type { Intent, Operation } from './operations.ts';
 import type { StoreMark } from './store-mark.ts';
 
-/** The file, beside an operation's journals, that holds what they do not. Version 0.1.0 wrote none. */
+/** The file, beside an operation's journals, that holds what they do not. An operation may lack it. */
 export const LOG_NAME = 'log.jsonl';
 
 /** One line of the log. */

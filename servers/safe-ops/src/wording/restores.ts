@@ -11,6 +11,7 @@ import { number, problemLines } from './phrases.ts';
 /** The result of `restore_files`. */
 export const RESTORE_RESULT = {
   status: z.enum(['restored', 'partly_restored', 'nothing_restored']).describe('What this call did'),
+  partial: z.literal(true).optional().describe('Present if some or all of what was asked for is not back'),
   operation: z.string().describe('The deletion or move'),
   directory: z.string().describe('The folder that paths are relative to'),
   restored: z.int().describe('Files, links and whole folders that this call put back'),
@@ -58,6 +59,7 @@ export function restoreResult(operation: Operation, tally: Restoration, conditio
   const { restored, bytes, collisions, failed } = tally;
   const loss = lossNote(operation, condition);
   const whole = collisions.count + failed.count === 0 && !loss;
+  const isLost = restored === 0 && (operation.permanent || condition.emptied > 0);
   const notes = [
     restored + condition.restorable === 0 && !condition.problem && whyNothing(operation, condition),
     loss,
@@ -66,6 +68,7 @@ export function restoreResult(operation: Operation, tally: Restoration, conditio
   ];
   return {
     status: restored === 0 ? 'nothing_restored' : whole ? 'restored' : 'partly_restored',
+    ...((!whole || isLost) && { partial: true }),
     operation: operation.id,
     directory: shown(operation.directory),
     restored,

@@ -32,7 +32,7 @@ export function notFreedNote(open: InUse): string {
   return `${formatBytes(open.bytes)} is not freed until it is closed: ${openWordings(open)[0]}.`;
 }
 
-/** A plan that version 0.1.0 stored keeps its question, or else its approval would lapse. */
+/** A stored plan that has no `git` keeps its question, or else its approval would lapse. */
 function releasedWarning({ tracked = 0, maybeTracked = 0, recent }: Selection): string[] {
   const git =
     maybeTracked > 0

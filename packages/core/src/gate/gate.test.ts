@@ -141,13 +141,13 @@ test('a permit cannot leave items out, so nobody is offered to untick them', asy
 });
 
 test('an untick that comes while a waiting plan is being cleared stops it', async () => {
-  let meanwhile;
+  let meanwhile = async () => undefined;
   const sweep = tool('sweep')
     .destructive()
     .plan(async function* () {
       yield ['a', 'b'].map((label) => ({ label, value: label }));
     })
-    .confirm(async () => (await meanwhile?.()) ?? { message: 'Sweep?', selectable: true })
+    .confirm(async () => (await meanwhile()) ?? { message: 'Sweep?', selectable: true })
     .apply((_data, _args, { plan }) => `Swept ${plan.count}.`);
   await using client = await connect(serverOf(sweep), { behaviour: 'cannot-ask' });
   const { plan } = (await client.call('sweep')).outcome;

@@ -23,7 +23,7 @@ test.each(REVISIONS)('on %s a read passes, and a write runs only after a yes', a
   const args = { plan: 3, reason: 'mine', extra: null };
   expect((await client.call('change', args)).outcome.status).toBe('declined');
   expect((await client.call('change', args)).isError).toBe(false);
-  expect(client.questions[1].message).toStartWith('Run change on shop?\nplan: 3\nreason: mine');
+  expect(client.questions[1].message).toStartWith('Run change on shop? (no undo)\nplan: 3\nreason: mine');
   expect(calls()).toEqual([
     { name: 'look', args: {} },
     { name: 'change', args },

@@ -1,4 +1,10 @@
-import { type BaseContext, type GateContext, ToolError, type ToolResult } from '@askfirst/core';
+import {
+  type BaseContext,
+  type GateContext,
+  type RunContext,
+  ToolError,
+  type ToolResult,
+} from '@askfirst/core';
 import { checkUnmasked, forward, type Json, metaOf } from '@askfirst/core/proxy';
 import { checkPreview, confirmationOf, planCall } from './effect/plan.ts';
 import { targetsOf } from './effect/targets.ts';
@@ -6,7 +12,10 @@ import type { Guarded } from './guarded.ts';
 import type { GuardedTool } from './pins/catalog.ts';
 import { effectOf } from './profiles/effect.ts';
 import { rootsOf } from './profiles/roots.ts';
+import { autoOf } from './rules/auto.ts';
 import type { Decision } from './rules/policy.ts';
+import { sendKept } from './undo/call.ts';
+import type { Kept } from './undo/keeper.ts';
 
 function denial({ offeredAs }: GuardedTool, { because, doubt }: Decision): ToolError {
   const why = doubt ? ` Its condition could not be evaluated: ${doubt}.` : '';
@@ -30,7 +39,7 @@ export async function guardCall(
   const facts = { tool: tool.name, args, user: ctx.user };
   let effect = effectOf(tool.profile, facts);
   const isWrite = !tool.readOnly || effect.kind !== 'read';
-  if (effect.needsRoots && (isWrite || tool.policy.readsRoles))
+  if (effect.roots && (isWrite || tool.policy.readsRoles))
     effect = effectOf(tool.profile, facts, await rootsOf(ctx));
   const send = (caller: BaseContext, meta: Json | undefined): Promise<ToolResult> =>
     forward(upstream, tool.live, args, caller, { isWrite, meta, check: () => catalog.check(tool) });
@@ -41,9 +50,22 @@ export async function guardCall(
   if (isWrite) checkUnmasked(args);
   const targets = isWrite ? targetsOf(guarded.source, effect) : undefined;
 
-  if (decision.action === 'allow') {
-    const permit = await ctx.gate.admit({ targets }, { waive: `Allowed (${decision.because}).` });
-    return permit.run((run) => send(run, metaOf(run)));
+  const keepAndSend = (
+    run: RunContext,
+    meta: Json | undefined,
+    objection: (kept: Kept) => string | undefined,
+  ): Promise<ToolResult> =>
+    sendKept(guarded, effect, { line: run.line, tool: tool.offeredAs, session: ctx.session }, objection, () =>
+      send(run, meta),
+    );
+
+  const unasked =
+    decision.action === 'allow'
+      ? { waive: `Allowed (${decision.because}).`, objection: () => undefined }
+      : await autoOf(guarded, decision, effect, ctx);
+  if (unasked) {
+    const permit = await ctx.gate.admit({ targets }, { waive: unasked.waive });
+    return permit.run((run) => keepAndSend(run, metaOf(run), unasked.objection), { alone: effect.local });
   }
 
   // Not every server announces a change, so a tool is listed again before it is asked about, and before it runs.
@@ -57,12 +79,15 @@ export async function guardCall(
     (planned) => confirmationOf(guarded, tool, decision, effect, planned, args),
   );
   await checkListed();
-  const { preview } = permit.planned;
+  const { preview, undo, roots } = permit.planned;
+  if (roots) effect = effectOf(tool.profile, facts, [...roots, ...(effect.roots ?? [])]);
+  const brokenPromise = ({ gap }: Kept): string | undefined =>
+    gap && undo && undo.extent !== 'none' ? `it can no longer be undone, because ${gap}` : undefined;
   return permit.run(
     async (run) => {
       if (preview) await checkPreview(guarded, tool, preview, args, run);
-      return send(run, metaOf(run, true));
+      return keepAndSend(run, metaOf(run, true), brokenPromise);
     },
-    { alone: preview !== undefined },
+    { alone: preview !== undefined || effect.local },
   );
 }

@@ -1,15 +1,11 @@
 import { describe, expect, test } from 'bun:test';
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { accept, decline, spawn } from '@askfirst/core/testing';
+import { bin } from './fixtures/project.ts';
 import { MAIN, MASK, REVISIONS, site, until, yes } from './fixtures/site.ts';
 
-const bin = (name, ...args) => [
-  process.execPath,
-  realpathSync(join(import.meta.dir, '../node_modules/.bin', name)),
-  ...args,
-];
 const numbered = (length) => Array.from({ length }, (_, n) => `line ${n}\n`).join('');
 
 describe.each(REVISIONS)('for a client on %s', (revision) => {
@@ -31,7 +27,9 @@ describe.each(REVISIONS)('for a client on %s', (revision) => {
     // The server ignores this argument and writes, so it must not pass for a dry run.
     await client.call('write_file', { ...args, dryRun: true });
     const { outcome } = await client.call('write_file', args);
-    expect(client.questions[1].message).toStartWith('Run write_file on filesystem? +3 −40 lines\n');
+    expect(client.questions[1].message).toStartWith(
+      'Run write_file on filesystem? +3 −40 lines (can be undone)\n',
+    );
     expect(readFileSync(path, 'utf8')).toContain('line 39');
     const shown = await here.atTerminal(['approve', outcome.plan], /Yes/, 'y');
     expect(shown.out).toMatch(/-line 0.*-line 39.*\+c/s);

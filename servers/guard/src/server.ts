@@ -14,6 +14,9 @@ const SELECTION = {
     "A variable that is the command's own: masked if it is a credential. Repeat it for more",
   ),
   name: flagOnly(serverName.optional()).describe('What questions call the server'),
+  auto: flagOnly(z.boolean().optional()).describe(
+    'Run a call that no rule matches unasked, if it can be undone',
+  ),
   url: z.string().min(1).optional().describe('The one remote server to guard'),
   transport: z
     .enum(['http', 'streamable-http', 'sse'])
@@ -38,6 +41,12 @@ export default defineServer({
   description,
   options: {
     ...SELECTION,
+    undoMegabytes: z
+      .number()
+      .min(0)
+      .optional()
+      .describe('How much is kept for undo. The default is 2000, and 0 keeps nothing'),
+    undoDays: z.number().positive().optional().describe('How long it is kept. The default is 7'),
     reason: flagOnly(z.string().trim().min(1).max(2000).optional()).describe(
       'With --unattended: why, for the audit trail',
     ),
@@ -76,6 +85,17 @@ export default defineServer({
           host,
           print,
         ),
+    },
+    undo: {
+      description: 'Show how to take back a change to files, by default the latest, and at a terminal do it',
+      usage: '[ID]',
+      flags: {
+        session: z.boolean().optional().describe('Take back every change of the latest session'),
+        list: z.boolean().optional().describe('List the changes that are kept, with their IDs'),
+        copyTo: z.string().min(1).optional().describe('Only copy the earlier versions into this new folder'),
+      },
+      run: async ({ args: [id], flags, host, print }) =>
+        (await import('./commands/undo.ts')).undo({ ...flags, id }, host, print),
     },
     login: {
       description: 'Sign in to a remote server with a browser',

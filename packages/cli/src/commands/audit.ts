@@ -11,11 +11,12 @@ import { flagName, UsageError } from '../flags.ts';
 import { atTerminal, jsonText, print, table, warn } from '../output.ts';
 import { type CommandCall, withState } from './command.ts';
 
-const HEADER = ['TIME (UTC)', 'USER', 'TOOL', 'OUTCOME', 'APPROVAL', 'PLAN', 'REASON', 'WHAT'];
+const HEADER = ['LINE', 'TIME (UTC)', 'USER', 'TOOL', 'OUTCOME', 'APPROVAL', 'PLAN', 'REASON', 'WHAT'];
 /** Lines are aligned and written this many at a time. */
 const BATCH = 100;
 
 function toRow({
+  line,
   time,
   user,
   tool,
@@ -31,6 +32,7 @@ function toRow({
   const what = shorten(summary.split('\n', 1)[0] ?? '', 80);
   const ended = partial ? `${outcome} (partial)` : outcome;
   return [
+    String(line),
     time.slice(0, 19).replace('T', ' '),
     user,
     tool,

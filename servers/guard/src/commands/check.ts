@@ -116,6 +116,10 @@ export async function check(
       continue;
     }
     print(`${source.name}: ${formatCount(catalog.entries.size, 'tool')}`);
+    if (source.mode === 'auto')
+      print(
+        '  In auto mode, a call with no rule runs unasked if its profile says that it reads, or it can be undone.',
+      );
     const rows = [...catalog.entries.values()].flatMap(rowsOf);
     const widest = rows.reduce((most, [name = '']) => Math.max(most, name.length), 0);
     for (const [name = '', action = '', why = ''] of rows)

@@ -6,6 +6,9 @@ export const TEMPLATE = `# The servers that askfirst-guard stands in front of. C
 # For completion in an editor, run \`askfirst-guard schema > guard.schema.json\` and take one "#" off:
 ## yaml-language-server: $schema=guard.schema.json
 
+# With auto, a write to the working folder runs unasked if \`askfirst-guard undo\` can take it back.
+# mode: auto
+
 servers:
   # With several servers, their tools are offered as files_read_file and so on.
   files:
@@ -21,6 +24,8 @@ servers:
       - { tools: move_file, do: deny }
       # \`when\` is CEL over args, tool and user. \`within\` needs absolute paths.
       # - { tools: write_file, when: 'within(args.path, "/srv/docs/drafts")', do: allow }
+      # A rule on roles covers every tool.
+      # - { tools: "*", when: 'reads.exists(p, named(p, ".env"))', do: deny }
       # A preview shows the effect. Use a dry run only if you know that the tool honours it.
       - { tools: edit_file, do: confirm, preview: { with: { dryRun: true } } }
 

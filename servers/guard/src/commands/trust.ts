@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline/promises';
 import { formatCount, type Host, printable, ToolError } from '@askfirst/core';
 import { firstAttempts } from '@askfirst/core/proxy';
 import { type Selection, sourcesOf } from '../config/sources.ts';
@@ -7,6 +6,7 @@ import { startAll } from '../guarded.ts';
 import type { Catalog } from '../pins/catalog.ts';
 import { PinStore, pinnedParts, promptParts, type Said } from '../pins/pins.ts';
 import { COMMAND_START_MS } from './check.ts';
+import { agrees, isAtTerminal } from './terminal.ts';
 
 function difference(title: string, before: unknown, after: unknown): string {
   const diff = unifiedDiff(before ? readable(before) : '', readable(after));
@@ -34,14 +34,6 @@ function changesOf(catalog: Catalog): { said: Said; names: string[]; shown: stri
       ...others.map(([name, before, after]) => difference(`Not as pinned: ${name}.`, before, after)),
     ],
   };
-}
-
-async function agrees(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
 }
 
 /** `askfirst-guard trust`. It exits with 0 only if everything ends up as it is pinned. */
@@ -80,7 +72,7 @@ export async function trust(
     else {
       const count = formatCount(names.length, 'change');
       print(`${name}: ${count} to review.\n\n${shown.join('\n\n')}\n`);
-      const atTerminal = process.stdin.isTTY && process.stderr.isTTY;
+      const atTerminal = isAtTerminal();
       if (atTerminal && (await agrees(`Trust ${count} of ${name} as shown?`))) {
         const summary = `Pinned anew for ${name}: ${names.join(', ')}.`;
         await host.audit({ tool: 'trust', outcome: 'trusted', summary });

@@ -194,7 +194,7 @@ export const serverSchema = z
 
 export const configSchema = z.strictObject({
   trust_hints: z.boolean().default(true).describe('false makes the read-only tools of every server ask too'),
-  mode: mode.default('ask'),
+  mode: mode.optional(),
   servers: z
     .record(serverName, serverSchema)
     .refine((servers) => Object.keys(servers).length > 0, 'Add a server, with its `command` or `url`.'),

@@ -3,6 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { childEnvironment, expandHome, parseDuration } from '@askfirst/core';
 import { digest, type UpstreamSettings } from '@askfirst/core/proxy';
 import { name as guardName, version } from '../../package.json';
+import type { Limits } from '../undo/store.ts';
 import { destinationsIn, inheritedEnvironment } from './inherited.ts';
 import { type Path, readConfig } from './read.ts';
 import { misuse, type RemoteOptions, remoteServer } from './remote.ts';
@@ -15,6 +16,9 @@ export interface Selection extends RemoteOptions {
   readonly command?: readonly string[] | undefined;
   readonly passEnv?: readonly string[] | undefined;
   readonly name?: string | undefined;
+  readonly auto?: boolean | undefined;
+  readonly undoMegabytes?: number | undefined;
+  readonly undoDays?: number | undefined;
   /** Whether the guard keeps its state in PostgreSQL. */
   readonly sharedStore?: boolean | undefined;
 }
@@ -36,9 +40,13 @@ export interface Source
   readonly variables: readonly string[];
   /** The values to hide. */
   readonly secrets: readonly string[];
+  readonly undo: Limits;
+  readonly configFile: string | undefined;
   /** The line of one of its fields in the config. */
   lineOf(path: Path): number | undefined;
 }
+
+type NamedServer = Omit<Source, 'undo' | 'configFile'>;
 
 const LAUNCHERS =
   /^(bunx?|npx|npm|pnpm|pnpx|yarn|node|deno|uvx?|pipx|python[\d.]*|env|x|run|exec|dlx)(\.exe)?$/;
@@ -90,7 +98,7 @@ interface Origin {
   readonly isNamed?: boolean;
 }
 
-function sourceOf(name: string, server: ServerConfig, origin: Origin): Source {
+function sourceOf(name: string, server: ServerConfig, origin: Origin): NamedServer {
   const { cwd = process.cwd(), lineOf = () => undefined, passed = [], inherited = {}, login } = origin;
   const fill = (text: string): string =>
     text.replace(SECRET_REFERENCE, (_all, key: string) => process.env[key] ?? '');
@@ -153,8 +161,19 @@ function sourceOf(name: string, server: ServerConfig, origin: Origin): Source {
   };
 }
 
-/** The servers that the options name. A config is never picked up unasked, since it names programs to run. */
+/** The servers that the options name. */
 export function sourcesOf(selection: Selection): Source[] {
+  const { auto, undoMegabytes = 2000, undoDays = 7, config } = selection;
+  return serversOf(selection).map((server) => ({
+    ...server,
+    mode: server.mode ?? (auto ? 'auto' : 'ask'),
+    undo: { bytes: undoMegabytes * 1e6, ms: undoDays * 86_400_000 },
+    configFile: config && resolve(expandHome(config)),
+  }));
+}
+
+/** A config is never picked up unasked, since it names programs to run. */
+function serversOf(selection: Selection): NamedServer[] {
   const { config, command, url, passEnv = [], name } = selection;
   if (config && (command?.length || url)) throw misuse('Give --config, or one server, not both.');
   if (command?.length && url) throw misuse('Give --url, or a command after "--", not both.');

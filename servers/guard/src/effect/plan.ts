@@ -5,6 +5,7 @@ import type { Guarded } from '../guarded.ts';
 import type { GuardedTool } from '../pins/catalog.ts';
 import type { Effect } from '../profiles/effect.ts';
 import type { Decision } from '../rules/policy.ts';
+import { rehearse, type Undoability, undoabilityOf } from '../undo/call.ts';
 import { type Finding, runPreview } from './preview.ts';
 import { wordQuestion } from './question.ts';
 import { readable } from './text.ts';
@@ -14,9 +15,15 @@ export interface Planned {
   /** What the rules asked of an approver when it was planned. An approval always meets at least this. */
   readonly secondPerson: boolean;
   readonly group?: string | undefined;
+  /** What the person is told about undo. */
+  readonly undo?: Undoability | undefined;
+  /** The client's roots, if they say where a path lies. An approved plan may start with no client. */
+  readonly roots?: readonly string[] | undefined;
   /** The preview, as JSON, and what it found. */
   readonly preview?: { readonly spec: string; readonly finding: Finding };
 }
+
+const UNDO_WORDS = { all: 'can be undone', files: 'undo for files only', none: 'no undo' };
 
 /** Finds out what a call would do, for the person who is asked. */
 export async function planCall(
@@ -27,7 +34,13 @@ export async function planCall(
   args: Json,
   ctx: BaseContext,
 ): Promise<{ data: Planned; items: PlanItem[] }> {
-  const data = { secondPerson: decision.action === 'approval', group: decision.group };
+  const undo = effect.kind === 'read' ? undefined : undoabilityOf(effect, rehearse(guarded, effect));
+  const data = {
+    secondPerson: decision.action === 'approval',
+    group: decision.group,
+    undo,
+    roots: effect.roots,
+  };
   // Inside a list or an object, long text would be shown as JSON.
   const items = Object.entries(args)
     .filter(
@@ -68,6 +81,7 @@ export function confirmationOf(
       args: shown,
       show,
       size,
+      undo: planned.undo && UNDO_WORDS[planned.undo.extent],
       finding: gist,
       warnings,
     }),
@@ -77,6 +91,7 @@ export function confirmationOf(
       Server: `${source.name} (setup ${source.setup})`,
       'Its tool': `${tool.name} (version ${tool.version.slice(0, 12)})`,
       'Asks because': doubt ? `${because}, whose condition could not be evaluated: ${doubt}` : because,
+      ...(planned.undo?.why && { 'Cannot be undone in full because': planned.undo.why }),
       ...(tool.distrust && {
         'To see the change': '`askfirst-guard trust`, with the same config or command',
       }),

@@ -19,6 +19,8 @@ export interface Wording {
   readonly show?: readonly string[] | undefined;
   /** The size of the change, such as `+3 −40 lines`. */
   readonly size?: string | undefined;
+  /** Whether it can be undone, in a few words. */
+  readonly undo?: string | undefined;
   /** What a preview found, if it is no diff. */
   readonly finding?: string | undefined;
   /** The most pressing come first. */
@@ -103,8 +105,8 @@ function argumentLines({ args, show = [] }: Wording, room: number): string[] {
 
 /** The question, in four lines of 72 columns. Warnings leave at least one line to the arguments. */
 export function wordQuestion(wording: Wording): string {
-  const { server, tool, args, size, finding, warnings } = wording;
-  const ending = size ? ` ${size}` : '';
+  const { server, tool, args, size, undo, finding, warnings } = wording;
+  const ending = (size ? ` ${size}` : '') + (undo ? ` (${undo})` : '');
   const head = shorten(`Run ${tool} on ${server}?`, WIDTH - width(ending)) + ending;
   const room = LINES - 1 - Math.min(1, Object.keys(args).length);
   const notes = warnings.slice(0, room).map((text, index) => {

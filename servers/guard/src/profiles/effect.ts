@@ -13,8 +13,8 @@ export interface Effect extends Reach {
   readonly sure: boolean;
   /** The paths in `uses` are from a profile, and on the guard's own disk. */
   readonly local: boolean;
-  /** The client's roots would add to the files that a path may mean. */
-  readonly needsRoots: boolean;
+  /** The client's roots as they were given, if they add to the files that a path may mean. */
+  readonly roots: readonly string[] | undefined;
   /** It may remove files that git ignores. */
   readonly ignoredToo: boolean;
   readonly preview: Preview | undefined;
@@ -101,7 +101,7 @@ export function effectOf(profile: ToolProfile, facts: Facts, roots: readonly str
     uses,
     sure: isClear && strangers.length === 0 && stating.some(({ sure, effect }) => sure && effect === stated),
     local: changesFiles && profile.local !== undefined && applying.some(({ sure, roles }) => sure && roles),
-    needsRoots,
+    roots: needsRoots ? roots : undefined,
     ignoredToo: applying.some((belief) => belief.ignored_too),
     // A new argument may change what the call does in a way that its preview would not show.
     preview: isNew

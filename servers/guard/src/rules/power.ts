@@ -1,4 +1,7 @@
-import { locate } from './within.ts';
+import { readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { locatable, locate } from './within.ts';
 
 /** Folders and files, by name, that decide what an agent, a shell, git or CI will run. They count at any depth. */
 const NAMES = [
@@ -43,4 +46,18 @@ export function givesPower(path: string, own: readonly string[]): boolean {
   } catch {
     return true;
   }
+}
+
+let inHome: string[] | undefined;
+
+/** Where the guard's own files really are, and the start-up files of the home folder, which are often links. */
+export function ownPlaces(files: readonly (string | undefined)[]): string[] {
+  try {
+    inHome ??= locatable(
+      readdirSync(homedir()).flatMap((name) => (namesPower(name, []) ? join(homedir(), name) : [])),
+    );
+  } catch {
+    inHome = [];
+  }
+  return [...inHome, ...locatable(files.filter((file) => file !== undefined))];
 }

@@ -57,3 +57,14 @@ export function named(path: string, glob: string): boolean {
     new Bun.Glob(glob.toLowerCase()).match(basename(text).toLowerCase());
   return fits(resolve('/', path)) || (isAbsolute(path) && fits(locate(path)));
 }
+
+/** The real places of those of `paths` that can be told. */
+export function locatable(paths: readonly string[]): string[] {
+  return paths.flatMap((path) => {
+    try {
+      return locate(path);
+    } catch {
+      return [];
+    }
+  });
+}

@@ -59,12 +59,12 @@ function listFiles(top: string, ...flags: string[]): Buffer {
 }
 
 /** The ignored files, and the folders that hold nothing else. */
-export function ignoredIn({ top }: Repository): Set<string> {
+export function ignoredIn(top: string): Set<string> {
   const listed = listFiles(top, '--others', '--ignored', '--exclude-standard', '--directory').toString();
   return new Set(listed.split('\0').flatMap((name) => (name ? resolve(top, name) : [])));
 }
 
 /** A digest of what is staged. The index's own bytes change whenever `git status` runs. */
-export function stagedIn({ top }: Repository): string {
+export function stagedIn(top: string): string {
   return Bun.CryptoHasher.hash('sha256', listFiles(top, '--stage'), 'base64url');
 }

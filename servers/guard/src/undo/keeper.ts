@@ -1,0 +1,106 @@
+import type { Host } from '@askfirst/core';
+import { headline } from '@askfirst/core/proxy';
+import type { Effect } from '../profiles/effect.ts';
+import { locate } from '../rules/within.ts';
+import { Disk, type Snapshot } from './disk.ts';
+import { scopesOf } from './scopes.ts';
+import { type Change, differences, type Scope } from './state.ts';
+import { type Limits, UndoStore } from './store.ts';
+
+/** What is kept of the files that a call may change. */
+export interface Kept {
+  readonly scopes: readonly Scope[];
+  readonly snapshot?: Snapshot;
+  /** Why they could not all be put back, as a clause. */
+  readonly gap?: string | undefined;
+}
+
+/** What is kept for a call that is about to be sent. */
+export interface Keeping extends Kept {
+  /** Notes what the call changed. Without this, its change stays on record as one that was never seen to end. */
+  end(): void;
+}
+
+type Call = Pick<Change, 'line' | 'tool' | 'session'>;
+type Changing = Pick<Effect, 'uses' | 'ignoredToo'>;
+
+/** Keeps what calls are about to change. */
+export class Keeper implements Disposable {
+  readonly #store: UndoStore;
+  readonly #disk: Disk;
+
+  constructor(stateDir: string) {
+    this.#store = new UndoStore(stateDir);
+    this.#disk = new Disk(locate(stateDir));
+  }
+
+  /** Finds out whether a call's files can be kept, by keeping them. That also makes `keep` quick. */
+  rehearse(effect: Changing, limits: Limits): Kept {
+    return this.#take(effect, limits, false, (kept) => kept);
+  }
+
+  /** When this returns with a snapshot, that is on disk. */
+  keep(effect: Changing, limits: Limits, call: Call): Keeping {
+    const kept = this.#take(effect, limits, true, (taken): Keeping => {
+      const { scopes, snapshot } = taken;
+      const files = Array.from(snapshot.states, ([path, before]) => ({ path, before }));
+      const change = { ...call, at: Date.now(), scopes, files, ended: false };
+      const id = this.#store.add(change);
+      return { ...taken, end: () => this.#end(id, change, snapshot) };
+    });
+    return { end() {}, ...kept };
+  }
+
+  [Symbol.dispose](): void {
+    this.#store[Symbol.dispose]();
+  }
+
+  #take<T extends Kept>(
+    { uses, ignoredToo }: Changing,
+    limits: Limits,
+    durable: boolean,
+    record: (kept: Kept & { snapshot: Snapshot }) => T,
+  ): T | Kept {
+    if (limits.bytes === 0) return { scopes: [], gap: 'undo is turned off' };
+    const store = this.#store;
+    try {
+      const scopes = scopesOf(uses);
+      return store.write(durable, () => {
+        const snapshot = this.#disk.snapshot(scopes, { store, mostBytes: limits.bytes / 2 });
+        const [skipped] = ignoredToo ? snapshot.skipped : [];
+        const gap = snapshot.gaps[0] ?? (skipped && `${skipped} is ignored by git, and too large to keep`);
+        store.sweep(limits, () =>
+          snapshot.states.values().flatMap((state) => (state.type === 'file' ? [state.hash] : [])),
+        );
+        return record({ scopes, snapshot, gap });
+      });
+    } catch (error) {
+      return { scopes: [], gap: headline(error) };
+    }
+  }
+
+  #end(id: number, change: Change, { states, skipped }: Snapshot): void {
+    try {
+      const files = differences(states, this.#disk.snapshot(change.scopes, { skipped }).states);
+      this.#store.write(false, () =>
+        files.length > 0
+          ? this.#store.replace(id, { ...change, files, ended: true })
+          : this.#store.remove(id),
+      );
+    } catch (error) {
+      console.error(`What line ${change.line} of the trail changed could not be noted: ${headline(error)}`);
+    }
+  }
+}
+
+const keepers = new WeakMap<Host, Keeper>();
+
+/** The one keeper of a running guard. */
+export function keeperOf(host: Host): Keeper {
+  const known = keepers.get(host);
+  if (known) return known;
+  const keeper = new Keeper(host.stateDir);
+  keepers.set(host, keeper);
+  host.onClose(() => keeper[Symbol.dispose]());
+  return keeper;
+}

@@ -56,7 +56,7 @@ test('a non-breaking space in quotes or a comment is kept', () => {
 test("init's config is valid, also with its examples in use", () => {
   expect(parseConfig(TEMPLATE, '').config.servers.files.rules).toHaveLength(2);
   const { servers } = parseConfig(TEMPLATE.replace(/^( +)# ( *(?:- \{|\w+:))/gm, '$1$2'), '').config;
-  expect(servers.files.rules).toHaveLength(3);
+  expect(servers.files.rules).toHaveLength(4);
   expect(servers.tickets.secrets).toEqual(['TICKETS_TOKEN']);
 });
 

@@ -9,6 +9,7 @@ import { manyHttpCalls, manyStdioCalls, unansweredQuestions } from './memory.ts'
 import * as parsers from './parsers.ts';
 import * as serverParsers from './server-parsers.ts';
 import type { Scenario } from './trial.ts';
+import { undoKilled } from './undo-kills.ts';
 import { killedMidApply, stopsReading, vanishMidApply, vanishMidQuestion } from './vanishing.ts';
 
 const SCENARIOS: Record<string, Scenario> = {
@@ -22,6 +23,7 @@ const SCENARIOS: Record<string, Scenario> = {
   killedInTransitions,
   guardKilled,
   guardReplicasKilled,
+  undoKilled,
   stopsReading,
   ...greedy,
   ...parsers,

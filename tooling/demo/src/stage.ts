@@ -8,6 +8,8 @@ export interface Step {
   readonly args: readonly string[];
   /** Used where there is no terminal. At one, the person answers. */
   readonly answers?: readonly object[];
+  /** For a command that asks only at a terminal. Where there is none, it gets one, and this is typed. */
+  readonly types?: string;
   /** Runs as a client that cannot be asked, even at a terminal. */
   readonly headless?: boolean;
   /** The step shows a refusal, so it must exit non-zero. */
@@ -33,7 +35,7 @@ export class Stage {
   }
 
   /** Runs the server's command line. Throws if a scripted step does not end as it should. */
-  async run({ say, args, answers = [], headless = false, fails = false }: Step): Promise<void> {
+  async run({ say, args, answers = [], types, headless = false, fails = false }: Step): Promise<void> {
     const asksPerson = !headless && process.stdin.isTTY === true && process.stderr.isTTY === true;
     const scripted = asksPerson ? [] : answers.flatMap((answer) => ['--answer', JSON.stringify(answer)]);
     const folder = join(import.meta.dir, '../../../servers', this.#server);
@@ -41,10 +43,19 @@ export class Stage {
     const { name } = (await Bun.file(join(folder, 'package.json')).json()) as { name: string };
     this.say(say);
     console.log(`$ ${name} ${args.map((arg) => (/^[\w:/.=-]+$/.test(arg) ? arg : `'${arg}'`)).join(' ')}`);
+    await using terminal =
+      types === undefined || asksPerson
+        ? undefined
+        : new Bun.Terminal({
+            data(self, chunk) {
+              process.stdout.write(chunk);
+              if (Buffer.from(chunk).includes('[y/N]')) self.write(`${types}\r`);
+            },
+          });
     const code = await Bun.spawn([process.execPath, main, ...args, ...scripted], {
       cwd: this.dir,
       env: { ...childEnvironment(['TERM']), HOME: this.home },
-      stdio: [asksPerson ? 'inherit' : 'ignore', 'inherit', 'inherit'],
+      ...(terminal ? { terminal } : { stdio: [asksPerson ? 'inherit' : 'ignore', 'inherit', 'inherit'] }),
     }).exited;
     // A person is free to say no, and later steps depend on what they said.
     const scriptOnly = process.stdin.isTTY !== true;

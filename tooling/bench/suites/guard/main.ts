@@ -6,6 +6,7 @@ import { temporaryFolder } from '@askfirst/core/testing';
 import { countOne, expectReply, inParallel } from '../../src/load.ts';
 import { interleaved, median, timed, verdict } from '../../src/measure.ts';
 import { greeting, overHttp, overStdio, type Reply, residentMegabytes, type Send } from '../../src/wire.ts';
+import { measureUndo } from './undo.ts';
 
 const ROUNDS = 5;
 const WIDTH = 16;
@@ -18,6 +19,12 @@ const guard = await bundle(
   join(import.meta.dir, '../../../../servers/guard/src/main.ts'),
   join(home, 'guard'),
 );
+await measureUndo(guard, home);
+if (process.argv.includes('undo')) {
+  folder[Symbol.dispose]();
+  process.exit();
+}
+
 const upstream = await bundle(join(import.meta.dir, 'upstream.ts'), join(home, 'upstream'));
 const command = [process.execPath, upstream];
 

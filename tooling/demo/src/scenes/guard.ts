@@ -12,7 +12,7 @@ export async function play(stage: Stage): Promise<void> {
   const notes = join(stage.dir, 'notes');
   const path = join(notes, 'plan.md');
   mkdirSync(join(notes, 'drafts'), { recursive: true });
-  writeFileSync(path, Array.from({ length: 40 }, (_, n) => `Step ${n + 1}\n`).join(''));
+  writeFileSync(path, Array.from({ length: 8 }, (_, n) => `Step ${n + 1}\n`).join(''));
   symlinkSync(FILESYSTEM, join(stage.dir, 'server-filesystem.js'));
   const command = [process.execPath, 'server-filesystem.js', notes];
   const overwrite = ['call', 'write_file', '--path', path, '--content', 'Ship it.'];
@@ -23,6 +23,13 @@ export async function play(stage: Stage): Promise<void> {
     headless: true,
     fails: true,
   });
+  await stage.run({
+    say: 'With --auto, a write that can be undone runs unasked. This one is a mistake.',
+    args: ['--auto', ...overwrite, '--', ...command],
+  });
+  stage.say(`plan.md has lost its steps, and now reads: ${readFileSync(path, 'utf8')}`);
+  await stage.run({ say: 'Undo shows the way back, and asks.', args: ['undo'], types: 'y' });
+  stage.say(`plan.md now has ${readFileSync(path, 'utf8').trimEnd().split('\n').length} lines.`);
   const config = `servers:
   files:
     command: ${JSON.stringify(command)}

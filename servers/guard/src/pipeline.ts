@@ -10,8 +10,9 @@ import { checkPreview, confirmationOf, planCall } from './effect/plan.ts';
 import { targetsOf } from './effect/targets.ts';
 import type { Guarded } from './guarded.ts';
 import type { GuardedTool } from './pins/catalog.ts';
-import { effectOf } from './profiles/effect.ts';
+import { type Effect, effectOf } from './profiles/effect.ts';
 import { rootsOf } from './profiles/roots.ts';
+import { inWorkdir, workdirOf } from './profiles/workdir.ts';
 import { autoOf } from './rules/auto.ts';
 import type { Decision } from './rules/policy.ts';
 import { sendKept } from './undo/call.ts';
@@ -37,12 +38,15 @@ export async function guardCall(
 ): Promise<ToolResult> {
   const { upstream, catalog, reason } = guarded;
   const facts = { tool: tool.name, args, user: ctx.user };
-  let effect = effectOf(tool.profile, facts);
+  const effectWith = (roots: readonly string[]): Effect =>
+    effectOf(tool.profile, facts, roots, workdirOf(guarded));
+  let effect = effectWith([]);
   const isWrite = !tool.readOnly || effect.kind !== 'read';
-  if (effect.roots && (isWrite || tool.policy.readsRoles))
-    effect = effectOf(tool.profile, facts, await rootsOf(ctx));
+  if (effect.roots && (isWrite || tool.policy.readsRoles)) effect = effectWith(await rootsOf(ctx));
   const send = (caller: BaseContext, meta: Json | undefined): Promise<ToolResult> =>
-    forward(upstream, tool.live, args, caller, { isWrite, meta, check: () => catalog.check(tool) });
+    inWorkdir(guarded, effect, () =>
+      forward(upstream, tool.live, args, caller, { isWrite, meta, check: () => catalog.check(tool) }),
+    );
 
   const decision = tool.policy.decide(args, ctx.user, effect);
   if (decision.action === 'deny') throw denial(tool, decision);
@@ -80,7 +84,7 @@ export async function guardCall(
   );
   await checkListed();
   const { preview, undo, roots } = permit.planned;
-  if (roots) effect = effectOf(tool.profile, facts, [...roots, ...(effect.roots ?? [])]);
+  if (roots) effect = effectWith([...roots, ...(effect.roots ?? [])]);
   const brokenPromise = ({ gap }: Kept): string | undefined =>
     gap && undo && undo.extent !== 'none' ? `it can no longer be undone, because ${gap}` : undefined;
   return permit.run(

@@ -43,6 +43,7 @@ export const undoKilled: Scenario = async (trial) => {
     join(import.meta.dir, '../../../servers/guard/src/main.ts'),
     join(home, 'guard'),
   );
+  const undoing = await bundle(join(import.meta.dir, '../servers/undoing.ts'), join(home, 'undoing'));
   const [project, state] = [join(home, 'project'), join(home, 'state')];
   const stateDir = join(state, 'askfirst/askfirst-guard');
   const rounds = trial.size(1000, 30) / (UNDOS + 1);
@@ -87,13 +88,7 @@ export const undoKilled: Scenario = async (trial) => {
       n < UNDOS;
       [n, from, line] = [n + 1, line, line + 2]
     ) {
-      const child = Bun.spawn([
-        process.execPath,
-        join(import.meta.dir, '../servers/undoing.ts'),
-        stateDir,
-        `${from}`,
-        `${line}`,
-      ]);
+      const child = Bun.spawn([process.execPath, undoing, stateDir, `${from}`, `${line}`]);
       await child.stdout.getReader().read();
       await Bun.sleep(trial.random() * undoMs * 0.7);
       child.kill('SIGKILL');

@@ -89,10 +89,10 @@ export const profileEntrySchema = z.strictObject({
     .optional()
     .describe('What each argument means'),
   relative_to: z
-    .array(z.enum(['cwd', 'arguments', 'roots']))
+    .array(z.enum(['cwd', 'arguments', 'roots', 'workdir']))
     .optional()
     .describe(
-      "Where the server may look for a relative path: its own folder, those in its command, or the client's roots",
+      "Where the server may look for a relative path: its own folder, those in its command, or the client's roots. With workdir, a dot is the folder that a call last set",
     ),
   ignored_too: z.boolean().optional().describe('The call may remove files in its folder that git ignores'),
   preview: previewSchema.optional().describe('A call that shows the effect before anyone is asked'),
@@ -195,6 +195,7 @@ export const serverSchema = z
 export const configSchema = z.strictObject({
   trust_hints: z.boolean().default(true).describe('false makes the read-only tools of every server ask too'),
   mode: mode.optional(),
+  rules: z.array(ruleSchema).default([]).describe("Rules for every server, which come before each one's own"),
   servers: z
     .record(serverName, serverSchema)
     .refine((servers) => Object.keys(servers).length > 0, 'Add a server, with its `command` or `url`.'),

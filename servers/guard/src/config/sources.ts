@@ -203,9 +203,17 @@ function serversOf(selection: Selection): NamedServer[] {
   const read = readConfig(file);
   return Object.entries(read.config.servers).map(([key, server]) => {
     const command = server.command?.map((word) => (word.startsWith('~/') ? expandHome(word) : word));
-    const lineOf = (path: Path): number => read.lineOf(['servers', key, ...path]);
+    const common = read.config.rules;
+    function lineOf(path: Path): number {
+      const [field, index, ...rest] = path;
+      if (field !== 'rules' || typeof index !== 'number') return read.lineOf(['servers', key, ...path]);
+      return read.lineOf(
+        index < common.length ? path : ['servers', key, field, index - common.length, ...rest],
+      );
+    }
     const login = `${guardName} login ${key} --config ${resolve(file)}`;
-    const whole = { trust_hints: read.config.trust_hints, mode: read.config.mode, ...server, command };
+    const { trust_hints, mode } = read.config;
+    const whole = { trust_hints, mode, ...server, command, rules: [...common, ...server.rules] };
     return sourceOf(key, whole, { cwd: dirname(resolve(file)), lineOf, login, isNamed: true });
   });
 }

@@ -15,6 +15,7 @@ import type { Guarded } from '../guarded.ts';
 import type { Catalog, GuardedTool } from '../pins/catalog.ts';
 import { effectOf } from '../profiles/effect.ts';
 import { propertiesOf } from '../profiles/profile.ts';
+import { workdirOf } from '../profiles/workdir.ts';
 import { compile } from '../rules/expression.ts';
 import { inline } from './question.ts';
 import { diffSize, readable, unifiedDiff } from './text.ts';
@@ -61,12 +62,13 @@ export function whyUnfit(catalog: Catalog, entry: GuardedTool, preview: Preview)
 
 /** The call that a preview makes. It throws if that call may not be made. */
 function callOf(
-  { catalog, source }: Guarded,
+  guarded: Guarded,
   entry: GuardedTool,
   preview: Preview,
   given: Json,
   { user }: BaseContext,
 ): [GuardedTool, Json] {
+  const { catalog, source } = guarded;
   const unfit = whyUnfit(catalog, entry, preview);
   const previewer = catalog.entries.get(preview.tool ?? entry.name);
   if (unfit || !previewer) throw new Error(unfit);
@@ -91,7 +93,7 @@ function callOf(
   const schema = structuredClone(previewer.live.inputSchema) as Json;
   if (!new CfWorkerJsonSchemaValidator().getValidator(schema)(rounded(args)).valid)
     throw new Error(`its arguments do not fit the schema of ${previewer.name}`);
-  const effect = effectOf(previewer.profile, { tool: previewer.name, args, user });
+  const effect = effectOf(previewer.profile, { tool: previewer.name, args, user }, [], workdirOf(guarded));
   if (!itself && effect.kind !== 'read') throw new Error(`this call of ${previewer.name} is not read-only`);
   const { action, because } = previewer.policy.decide(args, user, effect);
   if (itself ? action === 'deny' : action !== 'allow')

@@ -15,6 +15,8 @@ export interface Effect extends Reach {
   readonly local: boolean;
   /** The client's roots as they were given, if they add to the files that a path may mean. */
   readonly roots: readonly string[] | undefined;
+  /** The server's default folder, if a path stands for it. */
+  readonly workdir: string | undefined;
   /** It may remove files that git ignores. */
   readonly ignoredToo: boolean;
   readonly preview: Preview | undefined;
@@ -47,7 +49,7 @@ function meanings(path: string, belief: Belief, { local }: ToolProfile, roots: r
       .map((word) => resolve(local.cwd, expandHome(word)))
       .filter(isFolder);
   const bases = (belief.relative_to ?? []).flatMap((base) =>
-    base === 'cwd' ? local.cwd : base === 'roots' ? roots : named(),
+    base === 'cwd' ? local.cwd : base === 'roots' ? roots : base === 'arguments' ? named() : [],
   );
   if (bases.length === 0) return [path];
   const inHome = /^~(\/|$)/.test(path) ? [expandHome(path)] : [];
@@ -57,7 +59,12 @@ function meanings(path: string, belief: Belief, { local }: ToolProfile, roots: r
 const isPath = (role: Role): boolean => role === 'read' || CHANGING.includes(role);
 
 /** Every belief whose condition holds applies: the strictest effect counts, and the roles add up. */
-export function effectOf(profile: ToolProfile, facts: Facts, roots: readonly string[] = []): Effect {
+export function effectOf(
+  profile: ToolProfile,
+  facts: Facts,
+  roots: readonly string[] = [],
+  workdir?: string,
+): Effect {
   const { args } = facts;
   const holds = profile.beliefs.map(({ condition }) => !condition || test(condition, facts));
   const applying = profile.beliefs.filter((_belief, index) => holds[index] !== false);
@@ -67,6 +74,7 @@ export function effectOf(profile: ToolProfile, facts: Facts, roots: readonly str
   const strangers = Object.keys(args).filter((name) => !profile.known.includes(name));
   let isClear = holds.every((held) => typeof held === 'boolean');
   let needsRoots = false;
+  let needsWorkdir = false;
 
   const uses: Use[] = [];
   for (const belief of applying)
@@ -75,7 +83,9 @@ export function effectOf(profile: ToolProfile, facts: Facts, roots: readonly str
       const given = { [argument]: isRecord(field) ? field.default : undefined, ...args };
       for (const text of valuesAt(given, argument.split('.'))) {
         isClear &&= typeof text === 'string';
-        const value = typeof text === 'string' ? text : JSON.stringify(text);
+        const isDefault = text === '.' && belief.relative_to?.includes('workdir') === true;
+        needsWorkdir ||= isDefault;
+        const value = (isDefault && workdir) || (typeof text === 'string' ? text : JSON.stringify(text));
         for (const role of [roles].flat()) {
           needsRoots ||= isPath(role) && !isAbsolute(value) && belief.relative_to?.includes('roots') === true;
           const values = isPath(role) ? meanings(value, belief, profile, roots) : [value];
@@ -102,6 +112,7 @@ export function effectOf(profile: ToolProfile, facts: Facts, roots: readonly str
     sure: isClear && strangers.length === 0 && stating.some(({ sure, effect }) => sure && effect === stated),
     local: changesFiles && profile.local !== undefined && applying.some(({ sure, roles }) => sure && roles),
     roots: needsRoots ? roots : undefined,
+    workdir: needsWorkdir ? workdir : undefined,
     ignoredToo: applying.some((belief) => belief.ignored_too),
     // A new argument may change what the call does in a way that its preview would not show.
     preview: isNew

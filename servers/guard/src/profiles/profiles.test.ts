@@ -151,6 +151,47 @@ test('one rule on roles covers every tool, and allows nothing that the roles do 
   expect(out).toContain('none of these tools has the argument typo');
 });
 
+test('rules at the top come before those of every server', async () => {
+  await using here = site();
+  const [a, b] = ['a', 'b'].map((name) =>
+    JSON.stringify(here.scripted(name, { tools: [reader('cat', { path: text })] }).command),
+  );
+  await Bun.write(
+    here.config,
+    `rules:\n  - { tools: "*", when: 'reads.exists(p, named(p, ".env"))', do: deny }\nservers:\n  a: { command: ${a} }\n  b:\n    command: ${b}\n    rules: [{ tools: cat, do: deny }]\n`,
+  );
+  const client = await here.guard();
+  expect((await client.call('a_cat', { path: '/x/.env' })).text).toContain('rule 1, line 2');
+  expect((await client.call('a_cat', { path: '/x/y' })).isError).toBe(false);
+  expect((await here.run('check')).out).toContain('rule 2, line 7');
+});
+
+test('a dot is the folder that a call has set, and is in doubt before that or if setting it failed', async () => {
+  await using here = site();
+  const one = here.scripted('one', {
+    tools: [writer('cd', { to: text }), writer('wipe', { at: { default: '.' } })],
+  });
+  const profile = [
+    { tools: 'cd', effect: 'read', roles: { to: 'workdir' } },
+    { tools: 'wipe', effect: 'files', roles: { at: 'folder' }, relative_to: ['workdir'] },
+  ];
+  const rules = [
+    { tools: '*', when: `writes.exists(p, !within(p, "${here.path}/in"))`, do: 'deny' },
+    { tools: '*', do: 'allow' },
+  ];
+  const client = await here.guard({ one: { command: one.command, rules, profile } });
+  const statuses = [(await client.call('wipe')).outcome?.status];
+  for (const args of [
+    { to: `${here.path}/in` },
+    { to: `${here.path}/out` },
+    { to: `${here.path}/in`, act: 'fail' },
+  ]) {
+    await client.call('cd', args);
+    statuses.push((await client.call('wipe')).outcome?.status);
+  }
+  expect(statuses).toEqual(['denied', undefined, 'denied', 'denied']);
+});
+
 test('the places that give an agent more power', async () => {
   await using here = site();
   symlinkSync('.git/hooks', `${here.path}/scripts`);

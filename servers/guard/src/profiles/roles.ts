@@ -6,6 +6,7 @@ export const ROLES = [
   'delete',
   'folder',
   'repository',
+  'workdir',
   'destination',
   'sql',
   'command',

@@ -51,7 +51,7 @@ export async function sendKept(
     return result;
   } catch (error) {
     // A server that has not answered may still be writing.
-    if (!(error instanceof ToolError) || error.outcome?.status !== 'outcome_unknown') keeping.end();
+    if (error instanceof ToolError && error.outcome?.status !== 'outcome_unknown') keeping.end();
     throw error;
   }
 }

@@ -57,9 +57,9 @@ describe.each(REVISIONS)('for a client on %s', (revision) => {
     );
     expect(readFileSync(path, 'utf8')).toBe('theirs\n');
     expect(client.questions.map(({ message }) => /\? (.*)/.exec(message)[1])).toEqual([
-      'new, +2 −0 lines',
-      '+2 −1 lines',
-      '+1 −3 lines',
+      'new, +2 −0 lines (can be undone)',
+      '+2 −1 lines (can be undone)',
+      '+1 −3 lines (can be undone)',
     ]);
   });
 

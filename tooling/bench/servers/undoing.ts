@@ -1,29 +1,5 @@
-import { Disk } from '../../../servers/guard/src/undo/disk.ts';
-import { historyOf } from '../../../servers/guard/src/undo/history.ts';
-import { restore } from '../../../servers/guard/src/undo/restore.ts';
-import { type Reversal, reversalOf } from '../../../servers/guard/src/undo/reversal.ts';
-import { UndoStore } from '../../../servers/guard/src/undo/store.ts';
+import { undoLines } from '../stress/undo-lines.ts';
 
-/** What `askfirst-guard undo` does after a yes, for the changes from line `from` to before `until`. Its own is `line`. */
-export function undoLines(
-  stateDir: string,
-  from: number,
-  until: number,
-  line: number,
-  onStart?: () => void,
-): Reversal['left'] {
-  using store = new UndoStore(stateDir);
-  const disk = new Disk(stateDir);
-  const reversal = reversalOf(
-    historyOf(store, disk).filter((change) => change.line >= from && change.line < until),
-    disk,
-  );
-  onStart?.();
-  return new Map([...reversal.left, ...restore(reversal, line, store, disk)]);
-}
-
-if (import.meta.main) {
-  const [stateDir = '', ...lines] = process.argv.slice(2);
-  const [from = 0, until = 0] = lines.map(Number);
-  undoLines(stateDir, from, until, until, () => console.log('started'));
-}
+const [stateDir = '', ...lines] = process.argv.slice(2);
+const [from = 0, until = 0] = lines.map(Number);
+undoLines(stateDir, from, until, until, () => console.log('started'));

@@ -4,10 +4,10 @@ import { bundle } from '@askfirst/build/bundle';
 import { identifyProcess, processState } from '@askfirst/core';
 import { bin, pictureOf, put } from '../../../servers/guard/src/fixtures/project.ts';
 import { UndoStore } from '../../../servers/guard/src/undo/store.ts';
-import { undoLines } from '../servers/undoing.ts';
 import { timed } from '../src/measure.ts';
 import { overStdio } from '../src/wire.ts';
 import { check, type Scenario, type Trial, until } from './trial.ts';
+import { undoLines } from './undo-lines.ts';
 
 const FILES = 12;
 /** After each kill of a guard, so many undos are killed. */
@@ -89,7 +89,7 @@ export const undoKilled: Scenario = async (trial) => {
       [n, from, line] = [n + 1, line, line + 2]
     ) {
       const child = Bun.spawn([process.execPath, undoing, stateDir, `${from}`, `${line}`]);
-      await child.stdout.getReader().read();
+      check(!(await child.stdout.getReader().read()).done, 'the undo started');
       await Bun.sleep(trial.random() * undoMs * 0.7);
       child.kill('SIGKILL');
       await child.exited;

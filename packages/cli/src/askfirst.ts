@@ -58,6 +58,7 @@ const PRINT_FLAG: FlagSchemas = {
 
 const WRAP_FLAGS: FlagSchemas = {
   ...PRINT_FLAG,
+  auto: { type: 'boolean', description: 'Let a call run unasked if the guard can undo it' },
   passEnv: {
     type: 'array',
     items: { type: 'string' },

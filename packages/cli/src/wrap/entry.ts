@@ -53,13 +53,15 @@ export interface Wrapping {
   readonly variables: readonly string[];
   /** The plugins' servers that were denied on its account. */
   readonly twins: readonly string[];
+  /** Whether the guard gets `--auto`. With no choice, it keeps what it has. */
+  readonly auto?: boolean | undefined;
 }
 
 /** An entry with the guard in front of its server. It throws if that would not work. */
 export function wrappedEntry(
   client: McpClient,
   server: Registered,
-  { guard, variables, twins }: Wrapping,
+  { guard, variables, twins, auto }: Wrapping,
 ): Values {
   const own = bareEntry(client, server.entry);
   const whole = bareServer(client, server);
@@ -68,7 +70,7 @@ export function wrappedEntry(
     const converted = toVariables(client, own, whole);
     if (own.url === undefined) return converted;
     const { env, ...rest } = converted;
-    return { ...rest, ...guarded(noting(guard(false), twins), server.name, [], undefined, flags), env };
+    return { ...rest, ...guarded(noting(guard(false), twins), server.name, [], undefined, flags, auto), env };
   }
   const launch = launchOf(whole);
   if (typeof launch === 'string') throw new ToolError(launch);
@@ -80,5 +82,5 @@ export function wrappedEntry(
     (key) => own[key] === undefined && launch[key] !== undefined,
   );
   const words = noting(guard(passed.includes('PATH')), [...added, ...twins]);
-  return { ...own, ...guarded(words, server.name, passed, launch, flags) };
+  return { ...own, ...guarded(words, server.name, passed, launch, flags, auto) };
 }

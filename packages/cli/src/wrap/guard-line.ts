@@ -73,6 +73,7 @@ export function guarded(
   flags: readonly string[] = !upstream || upstream.args
     ? ['--name', fitted(name)]
     : [`--name=${fitted(name)}`],
+  auto?: boolean,
 ): Launch {
   const isPassed = (variable: string): boolean =>
     flags.some(
@@ -84,7 +85,8 @@ export function guarded(
   );
   const [command = '', ...args] = [
     ...guard,
-    ...flags,
+    ...flags.filter((flag) => auto !== false || flag !== '--auto'),
+    ...(auto && !flags.includes('--auto') ? ['--auto'] : []),
     ...added,
     ...(upstream ? ['--', upstream.command, ...(upstream.args ?? [])] : []),
   ];

@@ -42,6 +42,46 @@ test("wrap finds the servers in all of Claude Code's scopes, and unwrap restores
   });
 });
 
+test('--auto is added once, stays until --no-auto, and leaves with unwrap', async () => {
+  using me = userWithGuard();
+  const before = '{"mcpServers": {"a": {"command": "a", "args": ["--auto"]}}}';
+  me.write('.claude.json', before);
+  const seen = [];
+  for (const flag of [' --auto', ' --auto', '', ' --no-auto', ' --auto']) {
+    await me.run(ASKFIRST, `wrap claude-code${flag}`);
+    seen.push(guardFlags(JSON.parse(me.text('.claude.json')).mcpServers.a));
+  }
+  const [auto, plain] = ['--name a --auto -- a --auto', '--name a -- a --auto'];
+  expect(seen).toEqual([auto, auto, auto, plain, auto]);
+  await me.run(ASKFIRST, 'unwrap claude-code');
+  expect(me.text('.claude.json')).toBe(before);
+});
+
+test.each([
+  ['y\r', true, true],
+  ['\r', true, false],
+  ['\x03', false, false],
+])('at a terminal, wrap offers --auto, and %j answers', async (keys, isWrapped, isAuto) => {
+  using me = userWithGuard();
+  me.write('.claude.json', '{"mcpServers": {"a": {"command": "a"}}}');
+  let said = '';
+  await using terminal = new Bun.Terminal({
+    data(self, chunk) {
+      const wasAsked = said.includes('Yes');
+      said += Buffer.from(chunk);
+      if (!wasAsked && said.includes('Yes')) self.write(keys);
+    },
+  });
+  await Bun.spawn([process.execPath, ASKFIRST, 'wrap', 'claude-code'], {
+    cwd: me.at('project'),
+    env: { PATH: `${me.at('bin')}:${process.env.PATH}`, HOME: me.at('') },
+    terminal,
+  }).exited;
+  expect(said).toContain('(--auto)?');
+  const text = me.text('.claude.json');
+  expect([text.includes('askfirst-guard'), text.includes('--auto')]).toEqual([isWrapped, isAuto]);
+});
+
 test('the variables of env_vars are passed on, and a desktop client gets the store of this shell', async () => {
   using me = userWithGuard();
   const before = '[mcp_servers.a]\ncommand = "a"\nargs = []\nenv_vars = ["ONE", { name = "TWO" }]\n';

@@ -2,10 +2,10 @@ import { ToolError } from '@askfirst/core';
 import { isAdmitted, signInAtTerminal, signInFor } from '@askfirst/core/proxy';
 import type { Values } from '@askfirst/core/runtime';
 import { UsageError } from '../flags.ts';
-import { clientNamed, type McpClient } from '../install/clients.ts';
-import type { Registered } from '../install/registered.ts';
+import { clientNamed, type McpClient, placesOf } from '../install/clients.ts';
+import { findRegistered, type Registered } from '../install/registered.ts';
 import { shellLine } from '../launcher.ts';
-import { atTerminal, print } from '../output.ts';
+import { atTerminal, print, warn } from '../output.ts';
 import { changeEntries, twinsIn } from './changes.ts';
 import { isReadByClaudeCode, targetOf, twinsOf } from './claude-rules.ts';
 import { ClaudeSettings } from './claude-settings.ts';
@@ -48,6 +48,21 @@ async function checkAdmitted(
   if (!(await isAdmitted(endpoint, signIn))) throw new ToolError(`with the new token, ${signIn.refusal}`);
 }
 
+/** Offers `--auto` for the local servers that are about to be wrapped. Gives `cancel` if the person gave up. */
+async function offerAuto(
+  client: McpClient,
+  names: readonly string[],
+  flags: Values,
+): Promise<string | undefined> {
+  if (flags.auto !== undefined || flags.print || !atTerminal()) return undefined;
+  const isNew = ({ entry }: Registered): boolean =>
+    entry.command !== undefined && !guardIn(entry) && (names.length > 0 || !isAskfirstServer(entry));
+  if (!findRegistered(client, placesOf(client, flags.scope), names).some(isNew)) return undefined;
+  warn('The guard can let changes to your project run unasked if `askfirst-guard undo` can take them back.');
+  const { drawYesOrNo } = await import('../client/draw.ts');
+  return (await drawYesOrNo('Ask only about what cannot be undone (--auto)?')).action;
+}
+
 /** `askfirst wrap CLIENT [NAME...]` */
 export async function wrap([clientName, ...names]: readonly string[], flags: Values): Promise<number> {
   const client = clientNamed(clientName);
@@ -58,6 +73,8 @@ export async function wrap([clientName, ...names]: readonly string[], flags: Val
     );
   // A guard that is missing is one error, and not one for each entry.
   const [byName, byPath] = [guardCommand(client, false), guardCommand(client, true)];
+  const offered = await offerAuto(client, names, flags);
+  if (offered === 'cancel') throw new ToolError('Nothing changed.');
   const script = client.mergesEntries ? [guardScript(byPath, !flags.print)] : undefined;
   const guard = (ownPath: boolean): string[] => script ?? (ownPath ? byPath : byName);
   const restored = new Set<Values>();
@@ -82,6 +99,7 @@ export async function wrap([clientName, ...names]: readonly string[], flags: Val
     const to = wrappedEntry(client, server, {
       guard,
       variables,
+      auto: offered === 'accept' && !present ? true : (flags.auto as boolean | undefined),
       twins: [...new Set([...twinsIn(entry), ...fresh])],
     });
     if (Bun.deepEquals(to, entry)) return 'it is already wrapped';

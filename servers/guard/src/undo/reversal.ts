@@ -43,7 +43,11 @@ export function reader(
 function suspectsOf({ scopes, files }: Change, disk: Disk): FileChange[] {
   const before = new Map(files.flatMap(({ path, before: state }) => (state ? [[path, state]] : [])));
   const skipped = new Set(before.keys().filter((path) => before.get(path)?.type === 'unkept'));
-  return differences(before, disk.snapshot(scopes, { skipped }).states);
+  try {
+    return differences(before, disk.snapshot(scopes, { skipped }).states);
+  } catch {
+    return scopes.map(({ path }) => ({ path }));
+  }
 }
 
 /** A folder cannot take a file's place in one step, so an undo that was killed may have left nothing there. */

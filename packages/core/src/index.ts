@@ -12,7 +12,8 @@ export type {
 } from './define/context.ts';
 export type { PlanEvent } from './define/events.ts';
 export type { Action, Gate, GateContext, Permit, RunContext } from './define/gate.ts';
-export type { Host, Migration } from './define/host.ts';
+export type { GrantScope, Remember } from './define/grants.ts';
+export type { Host, Migration, TrailLine } from './define/host.ts';
 export type { Call, Middleware, Outcome } from './define/middleware.ts';
 export { flagOnly, secret, trailing } from './define/options.ts';
 export { type Prompt, type PromptBuilder, prompt } from './define/prompt.ts';

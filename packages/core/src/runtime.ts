@@ -8,6 +8,7 @@ export { DefinitionError, messageOf } from './errors.ts';
 export { confirmationForm } from './gate/confirmation.ts';
 export { passphraseProblem } from './inbox/approvers.ts';
 export { itemsAt, whatGoes } from './inbox/ticks.ts';
+export { type Grant, Grants, rememberChoices } from './plans/grants.ts';
 export { repeatedRejection } from './plans/history.ts';
 export { afterApproval, effectOfApproval, timeLeft } from './plans/messages.ts';
 export type { Plan } from './plans/plan.ts';

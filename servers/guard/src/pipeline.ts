@@ -8,6 +8,7 @@ import {
 import { checkUnmasked, forward, type Json, metaOf } from '@askfirst/core/proxy';
 import { checkPreview, confirmationOf, planCall } from './effect/plan.ts';
 import { targetsOf } from './effect/targets.ts';
+import { rememberOf } from './grants/scopes.ts';
 import type { Guarded } from './guarded.ts';
 import type { GuardedTool } from './pins/catalog.ts';
 import { type Effect, effectOf } from './profiles/effect.ts';
@@ -74,9 +75,20 @@ export async function guardCall(
 
   // Not every server announces a change, so a tool is listed again before it is asked about, and before it runs.
   const checkListed = (): Promise<void> => upstream.refresh(ctx).then(() => catalog.check(tool));
+  const remember = rememberOf(guarded, tool, decision, effect, args);
+  const granted = await ctx.gate.granted({ targets, remember });
+  if (granted) {
+    await checkListed();
+    const moved = (): string | undefined =>
+      Bun.deepEquals(remember, rememberOf(guarded, tool, decision, effect, args))
+        ? undefined
+        : 'its grant no longer covers it';
+    return granted.run((run) => keepAndSend(run, metaOf(run), moved), { alone: effect.local });
+  }
   const permit = await ctx.gate.admit(
     {
       targets,
+      remember,
       reason,
       plan: () => checkListed().then(() => planCall(guarded, tool, decision, effect, args, ctx)),
     },

@@ -97,6 +97,12 @@ export default defineServer({
       run: async ({ args: [id], flags, host, print }) =>
         (await import('./commands/undo.ts')).undo({ ...flags, id }, host, print),
     },
+    suggest: {
+      description: 'Print the narrowest rules that would have saved the most questions',
+      flags: { since: z.string().default('30d').describe('How far back to read the trail, such as 7d') },
+      run: async ({ flags, host, print }) =>
+        (await import('./commands/suggest.ts')).suggest(String(flags.since), host, print),
+    },
     login: {
       description: 'Sign in to a remote server with a browser',
       usage: '[SERVER]',

@@ -2,7 +2,7 @@ import { type CliCommand, JSON_FLAG } from './command.ts';
 
 const approvals = (): Promise<typeof import('./approvals.ts')> => import('./approvals.ts');
 
-/** The commands for waiting plans and the audit trail. */
+/** The commands for waiting plans, grants and the audit trail. */
 export const APPROVAL_COMMANDS: Readonly<Record<string, CliCommand>> = {
   approvals: {
     usage: '',
@@ -32,6 +32,12 @@ export const APPROVAL_COMMANDS: Readonly<Record<string, CliCommand>> = {
     description: 'End a waiting plan',
     flags: { reason: { type: 'string', description: 'Why, for the audit trail' } },
     run: async (call) => (await approvals()).reject(call),
+  },
+  grants: {
+    usage: '[revoke] [ID]',
+    description: 'List the decisions that are remembered, or end one',
+    flags: JSON_FLAG,
+    run: async (call) => (await import('./grants.ts')).grants(call),
   },
   audit: {
     usage: '[verify|prune]',

@@ -5,6 +5,7 @@ import {
   confirmationForm,
   needsBrowser,
   type Plan,
+  rememberChoices,
   repeatedRejection,
   timeLeft,
   withStaleness,
@@ -90,17 +91,23 @@ export function approve(call: CommandCall): Promise<number> {
       await repeatedRejection(services.store, plan),
     );
     const unticked = `Less the ${formatCount(plan.leftOut.length, 'unticked item')} named above.`;
+    const choices = rememberChoices(plan, plan.terms);
+    const form = confirmationForm(plan.terms?.needsReason === true, plan.reason, choices);
     const { content } = await drawForm(
       plan.leftOut.length > 0 ? `${plan.shown.question}\n${unticked}` : plan.shown.question,
-      confirmationForm(plan.terms?.needsReason === true, plan.reason),
+      // `once` is the way to leave `remember` out.
+      { ...form, required: Object.keys(form.properties) },
     );
     if (content?.confirm !== true) {
       print(`Not approved. The plan still waits; \`${commandOf(call)} reject ${plan.id}\` ends it.`);
       return 1;
     }
     const reason = typeof content.reason === 'string' ? content.reason : undefined;
-    const approved = await approvals.approve(plan, { via: 'terminal', by: accountName(), reason });
+    const { remember = 'once' } = content;
+    const approved = await approvals.approve(plan, { via: 'terminal', by: accountName(), reason, remember });
     print(`Approved. ${afterApproval(approved)}`);
+    if (remember !== 'once')
+      print(`It is remembered for the session that asked. \`${commandOf(call)} grants\` lists the grant.`);
     return 0;
   });
 }

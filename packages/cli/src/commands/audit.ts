@@ -27,10 +27,12 @@ function toRow({
   plan,
   reason,
   summary,
+  grant,
 }: AuditEntry): string[] {
-  const approval = approver && approver !== user ? `${via} (${approver})` : (via ?? '');
+  const basis = via === 'grant' && grant ? `grant ${grant}` : via;
+  const approval = approver && approver !== user ? `${basis} (${approver})` : (basis ?? '');
   const what = shorten(summary.split('\n', 1)[0] ?? '', 80);
-  const ended = partial ? `${outcome} (partial)` : outcome;
+  const ended = partial ? `${outcome} (partial)` : grant && via !== 'grant' ? `${outcome} ${grant}` : outcome;
   return [
     String(line),
     time.slice(0, 19).replace('T', ' '),

@@ -30,6 +30,10 @@ export interface AuditRecord {
   readonly ends?: number | undefined;
   /** On a `started` line, the session that made the call. */
   readonly session?: string | undefined;
+  /** The grant that let the call run, or that was `granted` or `revoked`. */
+  readonly grant?: string | undefined;
+  /** What the tool noted of a call that a person decided on. It is masked already. */
+  readonly note?: unknown;
 }
 
 /** A line of the trail. */
@@ -69,8 +73,8 @@ export function toRow(record: AuditRecord, hide: Hide, planStatus?: string): New
     hide === hideUrlPasswords && !json?.includes('://')
       ? json
       : record.args && JSON.stringify(hideIn(record.args, hide));
-  const { partial, leftOut, ends, session } = record;
-  const details = JSON.stringify({ partial, leftOut, ends, session });
+  const { partial, leftOut, ends, session, grant, note } = record;
+  const details = JSON.stringify({ partial, leftOut, ends, session, grant, note });
   return {
     caller: storable(record.user, LONGEST_TEXT),
     tool: storable(record.tool, LONGEST_TEXT),

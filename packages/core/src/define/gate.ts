@@ -1,5 +1,6 @@
 import type { ToolResult } from './content.ts';
 import type { Awaitable, BaseContext, Context } from './context.ts';
+import type { Remember } from './grants.ts';
 import type { ApplyContext, Approval, Confirmation, PlanItem } from './steps.ts';
 
 /** What a call is about to do, beyond its tool and its arguments. */
@@ -8,6 +9,8 @@ export interface Action<Data = undefined> {
   readonly targets?: readonly string[] | undefined;
   /** Stands in for the `reason` argument under `--unattended`. */
   readonly reason?: string | undefined;
+  /** What the person may grant with their yes. */
+  readonly remember?: Remember | undefined;
   /** Looks, and changes nothing. It runs once for each plan, and gives JSON data and the items to show. */
   readonly plan?:
     | (() => Awaitable<{ readonly data: Data; readonly items?: readonly PlanItem[] }>)
@@ -46,6 +49,8 @@ export interface Gate {
     action: Action<Data>,
     terms: Confirmation | ((planned: Data) => Confirmation),
   ): Promise<Permit<Data>>;
+  /** Gives a permit if a grant of this session covers the call. If none does, go on to `admit`. */
+  granted(action: Pick<Action, 'targets' | 'remember'>): Promise<Permit | undefined>;
 }
 
 /** The context of a `.gated()` handler. */

@@ -2,7 +2,7 @@ import type { SQL } from 'bun';
 import type { Secrets } from '../text/secrets.ts';
 import type { User } from './context.ts';
 import type { PlanEvent } from './events.ts';
-import type { PlanItem, Settlement } from './steps.ts';
+import type { Approval, PlanItem, Settlement } from './steps.ts';
 import type { Tool } from './tool-definition.ts';
 
 /** One step of a schema: SQL that both databases take, or a spelling for each. */
@@ -18,6 +18,15 @@ export interface AuditNote {
   readonly args?: Readonly<Record<string, unknown>> | undefined;
   /** The default is the account that runs the server. */
   readonly user?: User;
+}
+
+/** A line of the audit trail, as a server reads it. */
+export interface TrailLine {
+  readonly tool: string;
+  readonly outcome: string;
+  readonly via?: Approval['via'] | undefined;
+  /** The `note` of the call's `remember`, on the line that starts, declines or rejects its plan. */
+  readonly note?: unknown;
 }
 
 /** Gives a function that hides secrets in a text. It is asked anew for each line of the audit trail. */
@@ -67,6 +76,8 @@ export interface Host {
   readonly tools: ToolList;
   /** Adds a line to the trail, and gives its number. */
   audit(note: AuditNote): Promise<number>;
+  /** The lines of this server's tools since a time in milliseconds, oldest first. */
+  trail(since: number): AsyncIterable<TrailLine>;
   /** Masks what this process adds to the trail from now on, and the copies of its plans that others show. */
   maskAudit(mask: AuditMask): void;
   /** Hides a value that is known only now, as the value of a `secret()` option is hidden. */

@@ -60,7 +60,7 @@ export interface ConfirmationTerms {
 
 /** How a plan came to be approved. */
 export interface Approval {
-  readonly via: 'form' | 'terminal' | 'browser' | 'script' | 'unattended' | 'waived';
+  readonly via: 'form' | 'terminal' | 'browser' | 'script' | 'unattended' | 'waived' | 'grant';
   readonly by: string;
   readonly reason: string | undefined;
 }

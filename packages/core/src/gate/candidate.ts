@@ -4,7 +4,7 @@ import { ToolError } from '../errors.ts';
 import { outdate, plannedArgs, toolHasChanged, toolVersionOf, withoutOwnArgs } from '../plans/binding.ts';
 import { ItemWriter } from '../plans/items.ts';
 import { unknownPlan, unusableReason } from '../plans/messages.ts';
-import { type Plan, type PlanRow, toPlan } from '../plans/plan.ts';
+import { type GrantOffer, type Plan, type PlanRow, toPlan } from '../plans/plan.ts';
 import { stamped } from '../plans/staleness.ts';
 import type { Values } from '../schema/fields.ts';
 import { digest, isJson, toJson } from '../text/json.ts';
@@ -22,11 +22,13 @@ export interface Candidate {
 /** How a call makes its plan. */
 export interface Planning {
   readonly targets?: readonly string[] | undefined;
+  readonly offer?: GrantOffer | undefined;
   /** Gives the plan's data, or a `Finished`. */
   step(items: ItemWriter): Promise<unknown>;
 }
 
-function callDigestOf(call: GatedCall, given: Values): string {
+/** Equal for calls of one tool, options and arguments. */
+export function callDigestOf(call: GatedCall, given: Values): string {
   return digest([call.tool.name, call.options, withoutOwnArgs(call, given)]);
 }
 
@@ -75,7 +77,7 @@ function repeatedPlan(call: GatedCall, given: Values): Promise<string | undefine
 async function draft(
   call: GatedCall,
   given: Values,
-  { targets, step }: Planning,
+  { targets, offer, step }: Planning,
 ): Promise<Candidate | Finished> {
   const { tool, round, services, options } = call;
   const { plans, planTtlMs, audit } = services;
@@ -92,6 +94,7 @@ async function draft(
     args: JSON.stringify(planned.args),
     parsed: JSON.stringify(parsed),
     targets: targets ? JSON.stringify(stamped(targets)) : null,
+    offer: offer ? JSON.stringify(offer) : null,
     tool_version: toolVersionOf(call),
     call_digest: callDigestOf(call, given),
     created_at: Date.now(),

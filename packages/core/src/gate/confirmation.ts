@@ -1,6 +1,7 @@
 import type { BaseContext } from '../define/context.ts';
 import type { Confirmation } from '../define/steps.ts';
 import { dataOf, plannedArgs } from '../plans/binding.ts';
+import { REMEMBER_HINT, type RememberChoice } from '../plans/grants.ts';
 import { storedPlan } from '../plans/items.ts';
 import type { Plan } from '../plans/plan.ts';
 import type { ServedTool } from '../plans/services.ts';
@@ -53,9 +54,21 @@ export async function wordConfirmation(
 }
 
 /** The form of every confirmation. `confirm` has no default, so that an empty accept is no yes. */
-export function confirmationForm(needsReason: boolean, prefill: string | undefined): ObjectSchema {
+export function confirmationForm(
+  needsReason: boolean,
+  prefill: string | undefined,
+  choices: readonly RememberChoice[] = [],
+): ObjectSchema {
   const confirm = { type: 'boolean', title: 'Confirm', description: 'Yes to go ahead' };
-  if (!needsReason) return { type: 'object', properties: { confirm }, required: ['confirm'] };
+  const remember = choices.length > 0 && {
+    type: 'string',
+    title: 'Remember',
+    description: REMEMBER_HINT,
+    oneOf: choices.map(({ value, title }) => ({ const: value, title })),
+    default: 'once',
+  };
+  if (!needsReason)
+    return { type: 'object', properties: { confirm, ...(remember && { remember }) }, required: ['confirm'] };
   const reason = {
     type: 'string',
     title: 'Reason',

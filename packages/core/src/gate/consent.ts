@@ -1,12 +1,13 @@
 import { elicit, formQuestion } from '../ask/forms.ts';
 import { askLink } from '../ask/links.ts';
-import type { Approval } from '../define/steps.ts';
+import { reachOf, rememberChoices } from '../plans/grants.ts';
 import type { Plan } from '../plans/plan.ts';
 import type { Terms } from '../plans/terms.ts';
 import type { Proposal } from '../plans/waiting.ts';
 import { isRecord } from '../text/json.ts';
 import type { GatedCall } from './call.ts';
 import { confirmationForm } from './confirmation.ts';
+import type { Clearance } from './permit.ts';
 
 /** The key of the link question, in a call's journal. */
 const LINK_KEY = 'approval';
@@ -16,8 +17,9 @@ export async function askInForm(
   { round, services }: GatedCall,
   { plan, reason }: Proposal,
   terms: Terms,
-): Promise<Approval | 'declined' | 'unanswered'> {
-  const form = confirmationForm(terms.needsReason === true, reason);
+): Promise<Pick<Clearance, 'approval' | 'remember'> | 'declined' | 'unanswered'> {
+  const choices = rememberChoices(plan, terms);
+  const form = confirmationForm(terms.needsReason === true, reason, choices);
   const hide = await services.audit.masks.forApprovers();
   const question = formQuestion(round, hide(terms.message), form, {
     key: 'confirmation',
@@ -30,7 +32,8 @@ export async function askInForm(
   const typed = typeof content.reason === 'string' ? content.reason.trim() : '';
   // Some clients accept with nothing filled in. That is no yes, and no person's no either.
   if (content.confirm !== true || (terms.needsReason && !typed)) return 'unanswered';
-  return { via: services.answeredVia(), by: plan.owner, reason: typed || undefined };
+  const approval = { via: services.answeredVia(), by: plan.owner, reason: typed || undefined };
+  return { approval, remember: reachOf(choices, content.remember) };
 }
 
 /** The link to a plan's page, if the client can show it and someone could approve there. */

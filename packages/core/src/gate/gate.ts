@@ -16,6 +16,7 @@ import { type Candidate, candidateFor } from './candidate.ts';
 import { waiverIn, wordedFrom } from './confirmation.ts';
 import { askByLink, askInForm, hasSentLink, sendableLink } from './consent.ts';
 import { type Decision, decide, type Worded } from './decide.ts';
+import { offerOf, permitByGrant } from './grants.ts';
 import { CallPermit, type Clearance } from './permit.ts';
 
 /** Tells a caller of the plan that the approvers have, which may be an identical one. */
@@ -43,7 +44,7 @@ async function wait(call: GatedCall, proposal: Proposal, terms: Terms): Promise<
 async function confirmInForm(call: GatedCall, proposal: Proposal, terms: Terms): Promise<Clearance> {
   const answer = await askInForm(call, proposal, terms);
   if (answer === 'unanswered') return wait(call, proposal, terms);
-  if (answer !== 'declined') return { plan: proposal.plan, approval: answer, terms };
+  if (answer !== 'declined') return { plan: proposal.plan, ...answer, terms };
   await call.round.settled();
   if (!(await decline(call, proposal, terms))) throw await movedOn(call, proposal.plan.id);
   throw refusal(
@@ -111,12 +112,8 @@ export async function clear(
   return (decision.action === 'form' ? confirmInForm : wait)(call, await propose(call, candidate), terms);
 }
 
-async function admit(
-  call: GatedCall,
-  { targets, reason, plan }: Action<unknown>,
-  terms: Confirmation | ((planned: never) => Confirmation),
-): Promise<CallPermit> {
-  const { round, args } = call;
+function checkAdmissible(call: GatedCall, { targets }: Pick<Action, 'targets'>): void {
+  const { round } = call;
   if (call.permit || call.candidate)
     throw new DefinitionError(round.options.subject, 'a call is admitted once.');
   // A tool that is read-only as a rule may still have calls that change something.
@@ -124,6 +121,15 @@ async function admit(
     throw new ToolError('This call would make a change, and your token may only read.', {
       status: 'forbidden',
     });
+}
+
+async function admit(
+  call: GatedCall,
+  { targets, reason, plan, remember }: Action<unknown>,
+  terms: Confirmation | ((planned: never) => Confirmation),
+): Promise<CallPermit> {
+  checkAdmissible(call, { targets });
+  const { round, args } = call;
   const { starts } = round.options;
   const waiver = typeof terms === 'function' || plan ? undefined : waiverIn(terms);
   if (waiver && !starts && round.journal.rounds === 0) {
@@ -133,6 +139,7 @@ async function admit(
   call.reason = reason;
   const candidate = (await candidateFor(call, starts, args, {
     targets,
+    offer: remember && (await offerOf(call, remember)),
     async step(items) {
       const planned = await plan?.();
       await items.add(planned?.items ?? []);
@@ -162,7 +169,13 @@ async function admit(
 
 /** The gate as a `.gated()` handler has it. */
 export function gateOf(call: GatedCall): Gate {
-  return { admit: (action, terms) => admit(call, action, terms) as Promise<never> };
+  return {
+    admit: (action, terms) => admit(call, action, terms) as Promise<never>,
+    async granted(action) {
+      checkAdmissible(call, action);
+      return permitByGrant(call, action) as Promise<never>;
+    },
+  };
 }
 
 /** A refusal changed nothing, says so, and is in the trail. */

@@ -7,10 +7,11 @@ import { errorResult } from '../define/result.ts';
 import type { Approval } from '../define/steps.ts';
 import { asToolError, DefinitionError, messageOf, ToolError } from '../errors.ts';
 import { APPROVAL_LASTS_MS, approvalColumns, shownColumns, termsColumns } from '../plans/columns.ts';
+import { Grants } from '../plans/grants.ts';
 import { shownItems } from '../plans/items.ts';
 import { TRANSITIONS } from '../plans/lifecycle.ts';
 import { asUnchanged, leftOutNote, nextCall, timeLeft } from '../plans/messages.ts';
-import type { Plan, PlanRow } from '../plans/plan.ts';
+import type { Plan, PlanRow, Reach } from '../plans/plan.ts';
 import {
   asPartial,
   eventFor,
@@ -39,6 +40,10 @@ export interface Clearance {
   readonly plan?: Plan | undefined;
   readonly approval: Approval;
   readonly terms: Terms;
+  /** The grant that stands in for a question. */
+  readonly grant?: string | undefined;
+  /** The grant that the person gave with their answer to the form. */
+  readonly remember?: Reach | undefined;
 }
 
 /** Makes one change, at most once, between two lines of the trail. */
@@ -67,7 +72,7 @@ export class CallPermit implements Permit<unknown> {
   }
 
   get isByPerson(): boolean {
-    return this.approval.via !== 'waived' && this.approval.via !== 'unattended';
+    return !['waived', 'unattended', 'grant'].includes(this.approval.via);
   }
 
   async run(work: Parameters<Permit['run']>[0], { alone = false } = {}): Promise<ToolResult> {
@@ -84,6 +89,7 @@ export class CallPermit implements Permit<unknown> {
     let error: ToolError | undefined;
     try {
       if (run.mayWait) await services.audit.runs.turnOf(run, context.ctx.signal);
+      await this.#checkGrant();
       const made = await services.traced('apply', tool.name, this.#clearance.plan?.id, async () =>
         work(context.ctx),
       );
@@ -145,10 +151,20 @@ export class CallPermit implements Permit<unknown> {
     return new ToolError(message + advice, { ...outcome, plan: kept.id });
   }
 
+  /** It comes after the `started` line and the wait for a turn, so that no revoke before the work is missed. */
+  async #checkGrant(): Promise<void> {
+    const { grant } = this.#clearance;
+    if (grant && !(await new Grants(this.#call.services).holds(grant)))
+      throw new ToolError('Nothing ran: its grant has just ended. Call again to ask anew.', {
+        status: 'conflict',
+      });
+  }
+
   #line(outcome: string): AuditRecord {
     const { tool, round } = this.#call;
-    const { plan, approval, terms } = this.#clearance;
+    const { plan, approval, terms, grant } = this.#clearance;
     return {
+      grant,
       user: round.peer.user.name,
       tool: tool.name,
       plan: this.plan || tool.action.steps ? plan?.id : undefined,
@@ -188,14 +204,18 @@ export class CallPermit implements Permit<unknown> {
       return audit.commit({ row, starts: run });
     }
     const columns = { started_at: Date.now(), collected: round.options.starts ? 0 : 1, held: null };
-    this.plan = await (seen.approval
-      ? plans.transition(seen.id, 'start', { columns, unchangedSince: seen, starts: run, line: { session } })
-      : plans.transition(seen.id, 'confirm', {
-          columns: { ...columns, ...(await this.#confirmed(seen)) },
-          unchangedSince: seen.status === 'waiting' ? seen : undefined,
-          starts: run,
-          line: { session },
-        }));
+    const { grant, remember } = this.#clearance;
+    const change = {
+      columns: seen.approval ? columns : { ...columns, ...(await this.#confirmed(seen)) },
+      unchangedSince: seen.approval || seen.status === 'waiting' ? seen : undefined,
+      starts: run,
+      line: { session, grant },
+    };
+    this.plan = await plans.together(async (move, sql) => {
+      const started = await move(seen.id, seen.approval ? 'start' : 'confirm', change);
+      if (started && remember) await new Grants(services).add(sql, started, remember);
+      return started;
+    });
     if (!this.plan) throw await movedOn(call, seen.id);
   }
 

@@ -186,8 +186,7 @@ export class Review {
       if (form.get('version') !== versionOf(plan))
         throw new ToolError('The question changed after you opened this page. Read it again.');
       if (form.get('selection') !== digest(plan.leftOut)) throw new ToolError(TICKS_CHANGED);
-      if (!reason) throw new ToolError('Give a reason to approve.');
-      await this.#approvals.approve(plan, decision);
+      await this.#approvals.approve(plan, { ...decision, remember: form.get('remember') ?? undefined });
     } catch (error) {
       if (!(await this.#isSecondClick(plan.id, name, form, reason))) throw error;
     }

@@ -2,6 +2,7 @@ import type { Approval, StoredPlan } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
 import { printable, printableLines, storable } from '../text/printable.ts';
 import { APPROVAL_LASTS_MS, approvalColumns, shownColumns } from './columns.ts';
+import { Grants, reachOf, rememberChoices } from './grants.ts';
 import { shownItems } from './items.ts';
 import { alreadyDecided } from './messages.ts';
 import type { Plan } from './plan.ts';
@@ -40,12 +41,22 @@ export class Approvals {
   }
 
   /** Approves the plan that was shown, less its unticked items and those at the places in `leftOut`. */
-  async approve(plan: Plan, approval: Approval & Decider, leftOut: readonly number[] = []): Promise<Plan> {
+  async approve(
+    plan: Plan,
+    approval: Approval & Decider & { readonly remember?: unknown },
+    leftOut: readonly number[] = [],
+  ): Promise<Plan> {
     const { plans, audit } = this.#services;
     const barred = whyNotApprover(plan.terms, plan.owner, approval);
     if (barred) throw new ToolError(barred);
     if (plan.terms?.needsReason && !approval.reason?.trim())
       throw new ToolError('This plan needs a reason. Give one.');
+    const { remember = 'once' } = approval;
+    const reach = reachOf(rememberChoices(plan, plan.terms), remember);
+    if (!reach && remember !== 'once')
+      throw new ToolError(
+        'Nothing changed: that cannot be remembered for this plan, or its session has ended. Approve only this call.',
+      );
     const places = [...new Set([...plan.leftOut, ...leftOut])].sort((a, b) => a - b);
     if (
       places.some(
@@ -60,7 +71,11 @@ export class Approvals {
       left_out: places.length > 0 ? JSON.stringify(places) : null,
       expires_at: Date.now() + APPROVAL_LASTS_MS,
     };
-    const approved = await plans.transition(plan.id, 'approve', { columns, unchangedSince: plan });
+    const approved = await plans.together(async (move, sql) => {
+      const moved = await move(plan.id, 'approve', { columns, unchangedSince: plan });
+      if (moved && reach) await new Grants(this.#services).add(sql, moved, reach);
+      return moved;
+    });
     if (approved) return approved;
     const current = await this.find(plan.id);
     throw new ToolError(
@@ -70,7 +85,7 @@ export class Approvals {
     );
   }
 
-  /** Ends a plan for good, even one that was approved and has not run. */
+  /** Ends a plan for good, even one that was approved and has not run. What its approval granted ends too. */
   async reject(plan: Plan, { via, by, reason: typed }: Approval): Promise<void> {
     const { plans, audit } = this.#services;
     const barred = whyNotRejecter(plan.terms, plan.owner, { via, by });
@@ -79,6 +94,7 @@ export class Approvals {
     const result = storable(`Rejected by ${printable(by)}${reason ? `: ${printableLines(reason)}` : '.'}`);
     const change = { columns: { result, decided_at: Date.now() }, line: { via, approver: by, reason } };
     if (!(await plans.transition(plan.id, 'reject', change))) await this.find(plan.id);
+    if (plan.offer) await new Grants(this.#services).end((sql) => sql`plan = ${plan.id}`, { via, by });
   }
 
   /** Ends a plan at its own caller's wish. That is no person's decision. False if it has started or ended. */

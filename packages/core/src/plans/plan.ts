@@ -1,4 +1,5 @@
 import type { Caller } from '../ask/peer.ts';
+import type { Remember } from '../define/grants.ts';
 import type { Approval, ConfirmationTerms } from '../define/steps.ts';
 import type { Values } from '../schema/fields.ts';
 import { parseExact } from '../text/exact.ts';
@@ -17,6 +18,16 @@ export interface Shown extends Pick<ConfirmationTerms, 'facts' | 'warnings'> {
 export interface Targets {
   readonly host: string;
   readonly stamps: Readonly<Record<string, string | null>>;
+}
+
+/** How far a grant goes. */
+export type Reach = 'here' | 'tool';
+
+/** What approving a plan may grant, and to whom. It is fixed when the plan is made, and its words are masked. */
+export interface GrantOffer extends Remember {
+  readonly session: string;
+  /** The process that holds the session. */
+  readonly process: string;
 }
 
 /** A stored plan, less its items. */
@@ -51,6 +62,7 @@ export interface Plan {
   /** Why its approval has not started it. */
   readonly held: string | undefined;
   readonly targets: Targets | undefined;
+  readonly offer: GrantOffer | undefined;
   /** The whole text of its result, or why it never ran. */
   readonly result: string | undefined;
   readonly partial: boolean;
@@ -98,6 +110,7 @@ export interface PlanRow {
   left_out: string | null;
   held: string | null;
   targets: string | null;
+  offer: string | null;
   /** 1 once its task has been cancelled. */
   stop: number;
   result: string | null;
@@ -152,6 +165,7 @@ export function toPlan(row: PlanRow): Plan {
     leftOut: parsed(row.left_out) ?? [],
     held: row.held ?? undefined,
     targets: parsed(row.targets),
+    offer: parsed(row.offer),
     result: row.result ?? undefined,
     partial: row.partial === 1,
     uncollected: row.collected === 0,

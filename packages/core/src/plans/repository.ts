@@ -45,6 +45,7 @@ function lineOf(plan: Plan, outcome: string): AuditRecord {
     approver: approval?.by,
     partial: plan.partial || undefined,
     leftOut: leftOut.length || undefined,
+    note: ['started', 'declined', 'rejected'].includes(outcome) ? plan.offer?.note : undefined,
   };
 }
 

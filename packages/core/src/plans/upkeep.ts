@@ -31,6 +31,7 @@ async function archive(transaction: SQL, plan: Plan): Promise<void> {
     parsed: '{}',
     data: null,
     caller: null,
+    offer: null,
     reply: null,
     collected: 1,
     archive_at: null,
@@ -94,6 +95,7 @@ export class Upkeep {
         WHERE (status IN ('open', 'merged') AND expires_at <= ${now} AND created_at <= ${now - LIFETIME_MS})
           OR (status = 'draft' AND expires_at <= ${now - ABANDONED_AFTER_MS})`;
       await transaction`DELETE FROM askfirst_tasks WHERE expires_at <= ${now}`;
+      await transaction`DELETE FROM askfirst_grants WHERE expires_at <= ${now}`;
       const due = await transaction<
         PlanRow[]
       >`SELECT * FROM askfirst_plans WHERE archive_at <= ${now} LIMIT ${BATCH}`;

@@ -2,6 +2,7 @@ import type { Host } from '../define/host.ts';
 import { messageOf } from '../errors.ts';
 import { outdate } from '../plans/binding.ts';
 import type { PlanEvents } from '../plans/events.ts';
+import { Grants } from '../plans/grants.ts';
 import { storedPlan } from '../plans/items.ts';
 import { hasEnded } from '../plans/lifecycle.ts';
 import { unknownPlan } from '../plans/messages.ts';
@@ -22,7 +23,7 @@ export interface Shared {
   readonly cleanUps: (() => unknown)[];
 }
 
-/** Ends the plans of a tool that has just changed or gone, so that nobody approves what cannot run. */
+/** Ends the plans and grants of a tool that has just changed or gone, so that nobody approves what cannot run. */
 function outdatePlans({ services, cleanUps }: Shared, { prefix, options }: Scope, name: string): void {
   if (!services.store.exists) return;
   const now = Date.now();
@@ -32,7 +33,15 @@ function outdatePlans({ services, cleanUps }: Shared, { prefix, options }: Scope
       (sql) => sql`tool = ${prefix + name} AND options = ${options} AND created_at < ${now}`,
     )
     .then((plans) => Promise.all(plans.map(({ id }) => outdate(services, id))))
-    .catch((error: unknown) => console.error(`The plans of ${name} are still listed: ${messageOf(error)}`))
+    .then(() =>
+      new Grants(services).end(
+        (sql) => sql`tool = ${prefix + name} AND options = ${options} AND created_at < ${now}`,
+        'Its tool has changed or gone.',
+      ),
+    )
+    .catch((error: unknown) =>
+      console.error(`The plans or grants of ${name} are still listed: ${messageOf(error)}`),
+    )
     .finally(() => {
       if (cleanUps.includes(finish)) cleanUps.splice(cleanUps.indexOf(finish), 1);
     });
@@ -87,6 +96,11 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
     },
     audit: ({ user, tool, outcome, summary, reason, args }) =>
       audit.write({ user: user?.name ?? accountName(), tool: prefix + tool, outcome, summary, reason, args }),
+    async *trail(since) {
+      if (!store.exists) return;
+      for await (const { tool, outcome, via, note } of audit.read({ since }))
+        if (tool.startsWith(prefix)) yield { tool: tool.slice(prefix.length), outcome, via, note };
+    },
     maskAudit: (mask) => audit.masks.add(mask),
     maskSecret: (secret) => audit.masks.secrets.add(secret),
     secrets: audit.masks.secrets,

@@ -139,4 +139,20 @@ export const CORE_MIGRATIONS: readonly Step[] = [
    ALTER TABLE askfirst_plans DROP COLUMN runner;
    ALTER TABLE askfirst_plans DROP COLUMN beat_at;
    ALTER TABLE askfirst_plans ADD COLUMN targets TEXT`,
+  `ALTER TABLE askfirst_plans ADD COLUMN offer TEXT;
+   CREATE TABLE askfirst_grants (
+     id TEXT PRIMARY KEY,
+     owner TEXT NOT NULL,
+     session TEXT NOT NULL,
+     process TEXT NOT NULL,
+     tool TEXT NOT NULL,
+     options TEXT NOT NULL,
+     reach TEXT NOT NULL,
+     scope TEXT NOT NULL,
+     plan TEXT NOT NULL,
+     approved_by TEXT NOT NULL,
+     created_at BIGINT NOT NULL,
+     expires_at BIGINT NOT NULL
+   );
+   CREATE INDEX askfirst_grants_session ON askfirst_grants (session, tool)`,
 ];

@@ -45,7 +45,11 @@ export interface ConnectOptions<Options extends Shape = Shape> extends ClientOpt
 export interface TestClient extends ScriptedClient, AsyncDisposable {
   readonly host: Host;
   /** Approves a waiting plan, as `SERVER approve` does. `leftOut` unticks the items at these places, from 0. */
-  approve(plan: string, reason?: string, options?: { readonly leftOut?: readonly number[] }): Promise<void>;
+  approve(
+    plan: string,
+    reason?: string,
+    options?: { readonly leftOut?: readonly number[]; readonly remember?: 'once' | 'here' | 'tool' },
+  ): Promise<void>;
   /** Rejects a waiting plan, as `SERVER reject` does. */
   reject(plan: string, reason?: string): Promise<void>;
   /** The audit trail, oldest first. */
@@ -88,11 +92,11 @@ export async function connect<Options extends Shape>(
   return {
     ...client,
     host: runtime.host,
-    async approve(id, reason, { leftOut } = {}) {
+    async approve(id, reason, { leftOut, remember } = {}) {
       const plan = await approvals.find(id);
       await approvals.approve(
         plan,
-        { ...terminal, reason: reason ?? (plan.terms?.needsReason ? plan.reason : undefined) },
+        { ...terminal, remember, reason: reason ?? (plan.terms?.needsReason ? plan.reason : undefined) },
         leftOut,
       );
     },

@@ -2,6 +2,7 @@ import type { User } from '@askfirst/core';
 import { headline, type Json, rounded } from '@askfirst/core/proxy';
 import { Environment } from '@marcbachmann/cel-js';
 import { ROLE_LISTS, type Use, valuesOf } from '../profiles/roles.ts';
+import { givesPower, ownPlaces } from './power.ts';
 import { named, within } from './within.ts';
 
 /** What an expression can see of a call. */
@@ -27,7 +28,8 @@ function environment(isWithin: typeof within, hasRoles = true): Environment {
       schema: { name: 'string', authenticated: 'bool', groups: 'list<string>', claims: 'map' },
     })
     .registerFunction('within(string, string): bool', isWithin)
-    .registerFunction('named(string, string): bool', named);
+    .registerFunction('named(string, string): bool', named)
+    .registerFunction('powerful(string): bool', (path: string) => givesPower(path, ownPlaces([])));
 }
 
 const LOCAL = environment(within);

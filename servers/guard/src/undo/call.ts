@@ -41,8 +41,7 @@ export async function sendKept(
   objection: (kept: Kept) => string | undefined,
   send: () => Promise<ToolResult>,
 ): Promise<ToolResult> {
-  if (!effect.local) return send();
-  const keeping = keeperOf(host).keep(effect, source.undo, call);
+  const keeping = effect.local ? keeperOf(host).keep(effect, source.undo, call) : { scopes: [], end() {} };
   try {
     const why = objection(keeping);
     if (why) throw new ToolError(`Nothing ran: ${why}. Call again to ask anew.`, { status: 'conflict' });

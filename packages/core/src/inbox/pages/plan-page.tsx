@@ -1,6 +1,7 @@
 /** @jsxImportSource hono/jsx */
 import type { FC } from 'hono/jsx';
 import type { AuditEntry } from '../../audit/line.ts';
+import { REMEMBER_HINT, rememberChoices } from '../../plans/grants.ts';
 import { effectOfApproval } from '../../plans/messages.ts';
 import type { Plan } from '../../plans/plan.ts';
 import type { Found } from '../../plans/search.ts';
@@ -42,6 +43,26 @@ export interface PlanView {
   readonly ticket: string;
 }
 
+/** Enter on a radio button presses its form's first button, so a disabled one comes before Approve. */
+const Remember: FC<{ plan: Plan }> = ({ plan }) => {
+  const choices = rememberChoices(plan, plan.terms);
+  return choices.length === 0 ? null : (
+    <fieldset>
+      <legend>Remember</legend>
+      <p class="faint">{REMEMBER_HINT}. That is the session that made this plan.</p>
+      <button type="submit" disabled hidden />
+      {choices.map(({ value, title }) => (
+        <label>
+          <input type="radio" name="remember" value={value} checked={value === 'once'} />{' '}
+          <span class="text">
+            <Text of={title} />
+          </span>
+        </label>
+      ))}
+    </fieldset>
+  );
+};
+
 /** The reason is a textarea, so that Enter cannot approve. A page that refreshes would lose one, and takes none. */
 const Decision: FC<{
   plan: Plan;
@@ -59,12 +80,21 @@ const Decision: FC<{
         <Text of={barred ?? effectOfApproval(plan)} />
       </p>
     )}
+    {plan.status === 'waiting' && !barred && <Remember plan={plan} />}
     {mayReject && (
       <>
         {!refreshes && (
           <>
-            <label for="reason">Your reason, for the audit trail</label>
-            <textarea id="reason" name="reason" rows={2} maxlength={LONGEST_REASON} required>
+            <label for="reason">
+              Your reason, for the audit trail{plan.terms?.needsReason ? '' : ' (optional)'}
+            </label>
+            <textarea
+              id="reason"
+              name="reason"
+              rows={2}
+              maxlength={LONGEST_REASON}
+              required={plan.terms?.needsReason === true}
+            >
               {draft.reason}
             </textarea>
           </>

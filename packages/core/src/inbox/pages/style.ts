@@ -74,6 +74,10 @@ label { display: block; font-weight: 600; margin-bottom: .25rem; }
 input, textarea, button { font: inherit; color: inherit; background: var(--card); border: 1px solid var(--faint); border-radius: .375rem; padding: .5rem .75rem; min-height: 2.75rem; }
 input, textarea { width: 100%; margin-bottom: .75rem; }
 textarea { display: block; resize: vertical; }
+fieldset { min-width: 0; border: 0; padding: 0; margin: 0 0 .75rem; }
+legend { font-weight: 600; padding: 0; }
+fieldset label { display: flex; gap: .5rem; align-items: center; min-height: 2.75rem; margin: 0; font-weight: 400; }
+fieldset input { flex: none; width: auto; min-height: 0; margin: 0; }
 .row input { flex: 1; width: 8rem; margin: 0; }
 button { cursor: pointer; padding-inline: 1.1rem; }
 .primary { background: var(--accent); border-color: var(--accent); color: var(--on-accent); font-weight: 600; }

@@ -14,6 +14,7 @@ const WAYS: Readonly<Record<string, string>> = {
   script: 'by a script',
   unattended: "under the operator's standing consent",
   waived: 'with no question, which the tool waived',
+  grant: 'through an earlier grant',
 };
 
 function factsOf(plan: Plan): [term: string, text: string][] {
@@ -118,7 +119,10 @@ export const Summary: FC<{ plan: Plan; base: string; rejected: Plan | undefined 
   );
 };
 
-function stepOf({ outcome, approver, via, reason, partial }: AuditEntry, index: number): string {
+function stepOf(
+  { outcome, approver, via, reason, partial, grant, summary }: AuditEntry,
+  index: number,
+): string {
   const decided = `${approver} ${via ? WAYS[via] : ''}${reason ? `: ${reason}` : ''}`;
   const steps: Record<string, string> = {
     waiting:
@@ -127,6 +131,8 @@ function stepOf({ outcome, approver, via, reason, partial }: AuditEntry, index: 
         : 'The approval lapsed, because the question or its terms changed',
     approved: `Approved by ${decided}`,
     rejected: `Rejected by ${decided}`,
+    granted: `Remembered as grant ${grant}, which allows ${summary}`,
+    revoked: `Grant ${grant} was revoked`,
     declined: "Declined in its caller's client",
     withdrawn: 'Withdrawn by its caller',
     expired: 'It expired',

@@ -1,18 +1,20 @@
 import { expect, test } from 'bun:test';
-import { spawn } from '@askfirst/core/testing';
+import { accept, spawn } from '@askfirst/core/testing';
 import { hourOf, workplace } from './fixtures/hour.ts';
 import { git, pictureOf } from './fixtures/project.ts';
 import { MAIN, site, until, yes } from './fixtures/site.ts';
 
+const shopFront = () =>
+  Bun.serve({
+    hostname: '127.0.0.1',
+    port: 0,
+    fetch: () => new Response('<button>Buy</button>', { headers: { 'content-type': 'text/html' } }),
+  });
+
 test('an hour of coding under --auto asks three questions, and undo --session takes all of it back', async () => {
   await using here = site();
   const project = `${here.path}/shop`;
-  const headers = { 'content-type': 'text/html' };
-  await using page = Bun.serve({
-    hostname: '127.0.0.1',
-    port: 0,
-    fetch: () => new Response('<button>Buy</button>', { headers }),
-  });
+  await using page = shopFront();
   here.configure(workplace(project));
   const look = () => [
     pictureOf(project),
@@ -43,4 +45,26 @@ test('an hour of coding under --auto asks three questions, and undo --session ta
   const { code, out } = await here.atTerminal(['undo', '--session'], /y\/N/, 'y');
   expect(code, out).toBe(0);
   expect(look()).toEqual(before);
+});
+
+test('with grants alone, the same hour asks once for each tool and place', async () => {
+  await using here = site();
+  const project = `${here.path}/shop`;
+  await using page = shopFront();
+  here.configure(workplace(project));
+  const widest = ({
+    schema: {
+      properties: { remember },
+    },
+  }) => (remember ? accept({ confirm: true, remember: remember.oneOf.at(-1).const }) : yes);
+  const options = { cwd: project, env: here.env, args: ['--config', here.config] };
+  await using client = await spawn(MAIN, { ...options, answers: Array(18).fill(widest) });
+  await until(async () => new Set((await client.tools()).map(({ name }) => name.split('_')[0])).size === 3);
+  for (const { tool, args } of hourOf(project, page.url.href))
+    expect([tool, await client.call(tool, args)]).toMatchObject([tool, { isError: false }]);
+  const asked = client.questions.map(({ message }) => message.split(' ')[1]);
+  // A grant is for one tool, so no answers could do with fewer questions than there are tools.
+  expect([asked.length, new Set(asked).size]).toEqual([18, 15]);
+  const { out } = await here.run('audit');
+  expect(out.match(/started +grant g\w+/g)).toHaveLength(18);
 });

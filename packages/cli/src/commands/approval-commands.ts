@@ -2,7 +2,7 @@ import { type CliCommand, JSON_FLAG } from './command.ts';
 
 const approvals = (): Promise<typeof import('./approvals.ts')> => import('./approvals.ts');
 
-/** The commands for waiting plans, grants and the audit trail. */
+/** The commands for waiting plans and the audit trail. */
 export const APPROVAL_COMMANDS: Readonly<Record<string, CliCommand>> = {
   approvals: {
     usage: '',
@@ -33,12 +33,6 @@ export const APPROVAL_COMMANDS: Readonly<Record<string, CliCommand>> = {
     flags: { reason: { type: 'string', description: 'Why, for the audit trail' } },
     run: async (call) => (await approvals()).reject(call),
   },
-  grants: {
-    usage: '[revoke] [ID]',
-    description: 'List the decisions that are remembered, or end one',
-    flags: JSON_FLAG,
-    run: async (call) => (await import('./grants.ts')).grants(call),
-  },
   audit: {
     usage: '[verify|prune]',
     description: 'Show the audit trail, check its chain, or remove its oldest lines',
@@ -64,4 +58,12 @@ export const APPROVAL_COMMANDS: Readonly<Record<string, CliCommand>> = {
     },
     run: async (call) => (await import('./audit.ts')).audit(call),
   },
+};
+
+/** `grants`. Few servers offer any, so one may use the name for a command of its own. */
+export const GRANTS_COMMAND: CliCommand = {
+  usage: '[revoke] [ID]',
+  description: 'List the decisions that are remembered, or end one',
+  flags: JSON_FLAG,
+  run: async (call) => (await import('./grants.ts')).grants(call),
 };

@@ -1,6 +1,6 @@
 import type { ServerDefinition } from '@askfirst/core';
 import { DefinitionError } from '@askfirst/core/runtime';
-import { APPROVAL_COMMANDS } from './approval-commands.ts';
+import { APPROVAL_COMMANDS, GRANTS_COMMAND } from './approval-commands.ts';
 import { CLIENT_COMMANDS } from './client-commands.ts';
 import { type CliCommand, withState } from './command.ts';
 import { INSTALL_COMMANDS } from './install-command.ts';
@@ -38,5 +38,6 @@ export function commandsOf(server: ServerDefinition): Readonly<Record<string, Cl
       );
     return [name, { ...describeOwn(name, command), run }];
   });
-  return { ...Object.fromEntries(own), ...COMMON };
+  const named = Object.fromEntries(own);
+  return { ...named, ...COMMON, grants: named.grants ?? GRANTS_COMMAND };
 }

@@ -41,6 +41,19 @@ test('the link alone shows nothing and grants nothing', async () => {
   expect(await at.status()).toBe('waiting');
 });
 
+test.each([
+  [false, 'approved'],
+  [true, 'waiting'],
+])('with needsReason %p, approving with no reason leaves the plan %s', async (needsReason, status) => {
+  await using at = await waiting();
+  at.question.text = { message: 'Sweep?', needsReason };
+  await at.client.call('sweep', { plan: at.plan });
+  await at.page.signIn('alice');
+  expect(/<textarea[^>]* required/.test(await at.page.read())).toBe(needsReason);
+  await at.page.decide('approve', { reason: ' ' });
+  expect(await at.status()).toBe(status);
+});
+
 test('pages cannot be framed, scripted, cached or reached by another name', async () => {
   await using at = await waiting();
   const { headers } = await fetch(at.url);
@@ -73,7 +86,7 @@ test.each([
   ['from another origin', {}, { origin: 'http://127.0.0.1:1' }],
   ['with no origin', {}, { origin: '' }],
   ['with the wrong form token', { csrf: 'guess' }, {}],
-  ['with no reason', { reason: ' ' }, {}],
+  ['with a grant that is not on offer', { remember: 'tool' }, {}],
   ['with an endless reason', { reason: 'x'.repeat(40_000) }, {}],
 ])('approving %s changes nothing', async (_how, fields, headers) => {
   await using at = await waiting();

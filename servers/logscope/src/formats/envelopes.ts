@@ -72,7 +72,7 @@ export function unwrap(line: string, dialect: Dialect): Payload {
   const record = parseObject(line);
   if (typeof record?.log === 'string') {
     const { log, time, ...fields } = record;
-    const text = clean(log.replace(/\r?\n$/, ''));
+    const text = clean(log.endsWith('\n') ? log.slice(0, log.endsWith('\r\n') ? -2 : -1) : log);
     return {
       text,
       stream: String(record.stream),

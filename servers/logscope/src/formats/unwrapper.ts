@@ -1,4 +1,4 @@
-import { eachLine } from '../bytes/text.ts';
+import { countBreaks, eachLine, firstLineOf } from '../bytes/text.ts';
 import { bodyOf } from './body.ts';
 import { unwrap } from './envelopes.ts';
 import { bareHead, isComment, parseHead } from './head.ts';
@@ -34,7 +34,11 @@ export function wrappedEntry(
     // The journal files all of a service's output under info, whatever the line itself says.
     level: level && severity(level) > severity('info') ? level : (head.level ?? level),
     dialect,
-    wrapped: { payload, lines: text.split('\n').map(() => line), body: prefixed && text },
+    wrapped: {
+      payload,
+      lines: text.includes('\n') ? Array(countBreaks(text) + 1).fill(line) : [line],
+      body: prefixed && text,
+    },
   };
 }
 
@@ -93,8 +97,7 @@ export class Unwrapper implements Splitter {
   #take(whole: Joined, dialect: Dialect): void {
     const { payload, text, line } = whole;
     this.#partial.delete(payload.stream);
-    const lines = text.split('\n');
-    const own = parseHead(lines[0] ?? '', dialect);
+    const own = parseHead(firstLineOf(text), dialect);
     const open = this.#open.get(payload.stream);
     if (
       open?.wrapped &&
@@ -104,7 +107,7 @@ export class Unwrapper implements Splitter {
     ) {
       open.text += `\n${payload.prefixed ?? text}`;
       if (open.wrapped.body !== undefined) open.wrapped.body += `\n${text}`;
-      for (const _ of lines) open.wrapped.lines.push(line);
+      for (let left = countBreaks(text); left >= 0; left -= 1) open.wrapped.lines.push(line);
       this.#onJoin?.(open.line, line);
       return;
     }

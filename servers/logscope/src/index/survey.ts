@@ -162,8 +162,9 @@ export class Survey {
     if (sparse !== this.#sparse && this.#bySparseness) [this.#bounds.length, this.#next] = [0, 0];
     this.#sparse = sparse;
     // Entries with no time of their own have the one before, if there is one.
-    if (timeBefore === undefined) segment.untimed = 1;
-    else widen(timeBefore, timeBefore);
+    if (timeBefore !== undefined) widen(timeBefore, timeBefore);
+    else if (timeOfLine(lineAt(bytes, 0, lineEnd(bytes, 0)), dialect)?.time === undefined)
+      segment.untimed = 1;
     const anchor =
       dialect.envelope === 'docker'
         ? BRACE

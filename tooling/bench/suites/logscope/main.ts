@@ -72,14 +72,6 @@ async function measureScans(): Promise<void> {
     summarize_logs: {},
     count_logs: { field: 'duration', by: ['status'], interval: '7d' },
   };
-  for (const [tool, args] of Object.entries(calls))
-    verdict(
-      `memory of ${tool} at ${flags.gib} GiB`,
-      await peakMemory(server.process.pid, () => call(server, tool, args)),
-      'at most',
-      250,
-      ' MB',
-    );
   const further = {
     'a summary with a baseline': [
       'summarize_logs',
@@ -88,14 +80,13 @@ async function measureScans(): Promise<void> {
     'percentiles by a unique id': ['count_logs', { by: ['request'], field: 'duration' }],
     'a join': ['count_logs', { level: 'warn', by: ['status'], join: 'request' }],
   } as const;
-  for (const [what, [tool, args]] of Object.entries(further))
-    verdict(
-      `memory of ${what}`,
-      await peakMemory(server.process.pid, () => call(server, tool, args)),
-      'at most',
-      250,
-      ' MB',
-    );
+  const usual = Object.entries(calls).map(([tool, args]) => [tool, [tool, args]] as const);
+  for (const [what, [tool, args]] of [...usual, ...Object.entries(further)]) {
+    const started = performance.now();
+    const peak = await peakMemory(server.process.pid, () => call(server, tool, args));
+    const seconds = ((performance.now() - started) / 1000).toFixed(1);
+    verdict(`memory of ${what} at ${flags.gib} GiB, in ${seconds} s`, peak, 'at most', 250, ' MB');
+  }
   for (const [app, make] of Object.entries(AWKWARD)) {
     await Bun.write(join(folder.path, app, 'app.log'), make());
     await using fresh = await start();

@@ -104,6 +104,19 @@ test('with no trouble there is no onset, and a filter that may hide the cause is
   );
 });
 
+test('with more patterns than there is room to sample, the onset is still found, and the reply says so', async () => {
+  const word = (index) => `z${[...String(index)].map((digit) => 'ghijklmnop'[digit]).join('')}`;
+  using logs = shop(
+    times(45_000, (index) =>
+      record(index / 12 - 3600, 'info', `${word(index % 5000)} ${word((index % 5000) + 1)}`),
+    ),
+  );
+  expect(await logs.summarize(PERIOD)).toMatchObject({
+    onset: at(300),
+    note: expect.stringContaining('rest on few entries'),
+  });
+});
+
 test('threads find the same patterns, and an event on the same line', async () => {
   using logs = shop([record(-10, 'info', 'limit is 9'), record(290, 'info', 'limit is 1')]);
   const ask = async (threads) => {

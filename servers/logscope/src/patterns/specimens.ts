@@ -30,6 +30,8 @@ export interface Specimen {
 
 /** A uniform sample of a pattern's entries in one period. While its bar is 1, it has them all. */
 export interface Sample {
+  /** Whether its pattern is at warn or worse. */
+  readonly bad: boolean;
   bar: number;
   specimens: Specimen[];
 }
@@ -96,5 +98,5 @@ export function thin(sample: Sample, size: number): void {
 /** The sample of the entries of two samples. */
 export function pooled(a: Sample, b: Sample): Sample {
   const bar = Math.min(a.bar, b.bar);
-  return { bar, specimens: [...a.specimens, ...b.specimens].filter(({ draw }) => draw < bar) };
+  return { bad: a.bad, bar, specimens: [...a.specimens, ...b.specimens].filter(({ draw }) => draw < bar) };
 }

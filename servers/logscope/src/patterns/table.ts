@@ -112,6 +112,7 @@ export class PatternTable {
         type: detach(gist.cause.type.slice(0, 200)),
         message: detach(gist.cause.message),
       };
+      const bad = severity(entry.level) >= severity('warn');
       const kept = { ...gist, message: detach(gist.message.slice(0, 1001)), cause };
       pattern = {
         key,
@@ -123,8 +124,8 @@ export class PatternTable {
         counts: [0, 0],
         samples: this.sampler
           ? [
-              { bar: 1, specimens: [] },
-              { bar: 1, specimens: [] },
+              { bad, bar: 1, specimens: [] },
+              { bad, bar: 1, specimens: [] },
             ]
           : undefined,
         first: Number.POSITIVE_INFINITY,

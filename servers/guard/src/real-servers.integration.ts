@@ -137,7 +137,7 @@ describe.each(REVISIONS)('for a client on %s', (revision) => {
     await using here = site();
     const [, script] = bin('mcp-server-everything');
     const abilities = { sampling: () => 'sampled!', roots: [{ uri: 'file:///work' }] };
-    const env = { API_TOKEN: 'hush-hush', OTHER: 'not-for-it' };
+    const env = { API_TOKEN: 'hush-hush', OTHER: 'inherited' };
     await using client = await guard(here, bin('mcp-server-everything'), { ...abilities, env }, [
       '--pass-env',
       'API_TOKEN',
@@ -173,7 +173,7 @@ describe.each(REVISIONS)('for a client on %s', (revision) => {
     expect((await client.read('demo://resource/dynamic/text/7')).text).toStartWith('Resource 7');
     const environment = (await client.call('get-env')).text;
     expect(environment).toContain(`"API_TOKEN": "${MASK}"`);
-    expect(environment).not.toContain('not-for-it');
+    expect(environment).toContain('"OTHER": "inherited"');
     await client.call('trigger-long-running-operation', { duration: 0.2, steps: 2 });
     expect(client.progress).toContainEqual({ progress: 1, total: 2 });
     client.answer(yes, accept({ name: 'Ada' }), yes, yes);

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { childEnvironment } from '@askfirst/core';
 import type { Subprocess } from 'bun';
 
@@ -175,4 +176,11 @@ export async function overHttp(what: Launch): Promise<Served & { readonly url: s
 /** A process's resident memory, in MB. */
 export async function residentMegabytes(pid: number): Promise<number> {
   return (Number(await Bun.$`ps -o rss= -p ${pid}`.text()) * 1024) / 1e6;
+}
+
+/** The most that a process has held, where the system keeps that, and otherwise what it holds now. */
+export async function peakMegabytes(pid: number): Promise<number> {
+  const status = `/proc/${pid}/status`;
+  if (!existsSync(status)) return residentMegabytes(pid);
+  return (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, 'utf8'))?.[1]) * 1024) / 1e6;
 }

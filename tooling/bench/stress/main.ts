@@ -5,6 +5,7 @@ import { crowd } from './crowd.ts';
 import * as greedy from './greedy/scenarios.ts';
 import { guardKilled, guardReplicasKilled } from './guard-kills.ts';
 import { killedInTransitions } from './kills.ts';
+import { longReplies } from './long-replies.ts';
 import { manyHttpCalls, manyStdioCalls, unansweredQuestions } from './memory.ts';
 import * as parsers from './parsers.ts';
 import * as serverParsers from './server-parsers.ts';
@@ -25,6 +26,7 @@ const SCENARIOS: Record<string, Scenario> = {
   guardReplicasKilled,
   undoKilled,
   stopsReading,
+  longReplies,
   ...greedy,
   ...parsers,
   ...serverParsers,

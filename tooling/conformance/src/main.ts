@@ -74,7 +74,7 @@ async function runRequirements({ name, exempt }: Subject, url: string, folder: s
     const selections =
       required.length === all.length
         ? [['--requirements', revision]]
-        : required.map((scenario) => ['--scenario', scenario, '--spec-version', revision]);
+        : required.map((scenario) => ['--scenario', scenario, '--spec-version', revision, '--force']);
     for (const selection of selections)
       if ((await runSuite(url, [...selection, '--output-dir', results])) !== 0) failed = true;
     for (const { scenarios, why } of exempt) {

@@ -1,6 +1,17 @@
 import * as z from 'zod';
 import { choices } from '../define/choices.ts';
-import type { Answer, Ask, AskOptions, BaseContext, Context, LogLevel, User } from '../define/context.ts';
+import type {
+  Answer,
+  Ask,
+  AskOptions,
+  BaseContext,
+  Context,
+  LinkOptions,
+  LogLevel,
+  SampleOptions,
+  User,
+} from '../define/context.ts';
+import { checkKeys, type Keys } from '../define/keys.ts';
 import { Form } from '../schema/form.ts';
 import type { Shape } from '../schema/json-schema.ts';
 import { listRoots, sample } from './client-requests.ts';
@@ -8,8 +19,13 @@ import { askForm } from './forms.ts';
 import { askLink } from './links.ts';
 import type { Round } from './round.ts';
 
+const ASK_KEYS: Keys<AskOptions> = { key: true };
+const LINK_KEYS: Keys<LinkOptions> = { key: true, completed: true, timeoutMs: true, asError: true };
+const SAMPLE_KEYS: Keys<SampleOptions> = { key: true, maxTokens: true, system: true };
+
 function createAsk(round: Round): Ask {
   const form = async <T>(message: string, fields: Shape, options?: AskOptions): Promise<Answer<T>> => {
+    checkKeys(options, ASK_KEYS, round.options.subject);
     const answer = await askForm(round, message, new Form(fields, round.options.subject), options?.key);
     return answer.action === 'accept' ? { action: 'accept', value: answer.value as T } : answer;
   };
@@ -25,7 +41,10 @@ function createAsk(round: Round): Ask {
     form,
     text: (message, options) => single(message, z.string().min(1), options),
     choice: (message, from, options) => single(message, choices(from), options),
-    url: (message, url, options) => askLink(round, message, url, options),
+    async url(message, url, options) {
+      checkKeys(options, LINK_KEYS, round.options.subject);
+      return askLink(round, message, url, options);
+    },
   };
 }
 
@@ -78,11 +97,17 @@ export class RoundContext implements Context {
   }
 
   get sample(): Context['sample'] {
-    return (prompt, options) => sample(this.#round, prompt, options);
+    return async (prompt, options) => {
+      checkKeys(options, SAMPLE_KEYS, this.#round.options.subject);
+      return sample(this.#round, prompt, options);
+    };
   }
 
   get roots(): Context['roots'] {
-    return (options) => listRoots(this.#round, options);
+    return async (options) => {
+      checkKeys(options, ASK_KEYS, this.#round.options.subject);
+      return listRoots(this.#round, options);
+    };
   }
 
   get once(): Context['once'] {

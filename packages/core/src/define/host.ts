@@ -86,6 +86,8 @@ export interface Host {
   readonly secrets: Secrets;
   /** What the client of a stdio server has declared, as soon as it has. A relay needs that before it can answer. */
   readonly firstClient: Promise<Readonly<Record<string, unknown>> | undefined>;
+  /** What a relay waits for before it takes in more, if that client is far behind in reading. */
+  caughtUp(): Promise<void> | undefined;
   /** Sends another server's notification to every client that has a lasting connection. */
   notify(notification: { readonly method: string; readonly params?: Record<string, unknown> }): void;
   /** Tells clients that a relay's list has changed, or what an access rule says of a tool. */

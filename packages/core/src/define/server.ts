@@ -2,6 +2,7 @@ import { DefinitionError } from '../errors.ts';
 import type { Shape } from '../schema/json-schema.ts';
 import type { Awaitable, Parsed } from './context.ts';
 import type { Host, Migration } from './host.ts';
+import { checkKeys, type Keys } from './keys.ts';
 import type { Middleware } from './middleware.ts';
 import type { Prompt } from './prompt.ts';
 import type { Relay } from './relay.ts';
@@ -89,6 +90,27 @@ export interface ServerDefinition<Options extends Shape = Shape> {
   setup(options: Parsed<Options>, host: Host): Awaitable<Offer>;
 }
 
+const SERVER_KEYS: Keys<ServerDefinition> = {
+  name: true,
+  version: true,
+  description: true,
+  instructions: true,
+  options: true,
+  variables: true,
+  migrations: true,
+  reserveSpace: true,
+  resourcesAsTools: true,
+  commands: true,
+  setup: true,
+};
+const COMMAND_KEYS: Keys<Command<never>> = {
+  description: true,
+  usage: true,
+  flags: true,
+  hidden: true,
+  run: true,
+};
+
 /**
  * Defines a server. Nothing runs until the command line or the test kit starts it.
  *
@@ -114,6 +136,9 @@ export function defineServer<Options extends Shape = Record<never, never>>(
       'its name is also a command and a folder. Use letters, digits, "-", "_" and ".".',
     );
   }
+  checkKeys(definition, SERVER_KEYS, `server ${definition.name}`);
+  for (const [name, command] of Object.entries(definition.commands ?? {}))
+    checkKeys(command, COMMAND_KEYS, `command ${name}`);
   return Object.freeze({ ...definition });
 }
 
@@ -139,12 +164,18 @@ export function defineServer<Options extends Shape = Record<never, never>>(
  */
 export function mount<Options extends Shape>(
   server: ServerDefinition<Options> | OtherServer,
-  { prefix, options }: { readonly prefix: string; readonly options?: Unparsed<Options> },
+  settings: { readonly prefix: string; readonly options?: Unparsed<Options> },
 ): Mount {
-  if (!/^[a-z\d][\w-]*$/i.test(prefix ?? ''))
-    throw new DefinitionError(
-      `mount of ${'name' in server ? server.name : 'a server'}`,
-      'its prefix needs letters, digits, "-" or "_".',
+  const subject = `mount of ${'name' in server ? server.name : 'a server'}`;
+  checkKeys(settings, { prefix: true, options: true }, subject);
+  if (!('setup' in server))
+    checkKeys(
+      server,
+      'url' in server ? { url: true, headers: true } : { command: true, cwd: true, env: true },
+      subject,
     );
+  const { prefix, options } = settings;
+  if (!/^[a-z\d][\w-]*$/i.test(prefix ?? ''))
+    throw new DefinitionError(subject, 'its prefix needs letters, digits, "-" or "_".');
   return Object.freeze({ kind: 'mount', server, prefix, options: options ?? {} });
 }

@@ -1,6 +1,7 @@
 import { merged, type Source } from '../schema/source.ts';
 import type { Reply } from './content.ts';
 import type { AccessRule, Capability } from './context.ts';
+import { checkKeys } from './keys.ts';
 import type { Steps } from './steps.ts';
 import type { ToolBuilder } from './tool-builder.ts';
 import { defineTool, type Handling, type Missing, type ToolDraft } from './tool-definition.ts';
@@ -9,8 +10,10 @@ import { defineTool, type Handling, type Missing, type ToolDraft } from './tool-
 
 function stepBuilder(draft: ToolDraft, steps: Omit<Steps, 'apply'>) {
   return {
-    review: (review: Steps['review'], options?: Pick<Steps, 'ownArgs'>): unknown =>
-      stepBuilder(draft, { ...steps, review, ownArgs: options?.ownArgs }),
+    review: (review: Steps['review'], options?: Pick<Steps, 'ownArgs'>): unknown => {
+      checkKeys(options, { ownArgs: true }, `.review of tool ${draft.name}`);
+      return stepBuilder(draft, { ...steps, review, ownArgs: options?.ownArgs });
+    },
     confirm: (confirm: Steps['confirm']): unknown => stepBuilder(draft, { ...steps, confirm }),
     apply: (apply: Steps['apply']): unknown => defineTool(draft, { steps: { ...steps, apply } }),
   };
@@ -29,8 +32,10 @@ function builder(draft: ToolDraft): unknown {
     asks: (asks: number) => next({ asks }),
     readOnly: () => next({ effect: 'read-only' }),
     additive: () => next({ effect: 'additive' }),
-    destructive: (options?: { repeatToRun?: true }) =>
-      next({ effect: 'destructive', repeats: options?.repeatToRun || undefined }),
+    destructive: (options?: { repeatToRun?: true }) => {
+      checkKeys(options, { repeatToRun: true }, `.destructive of tool ${draft.name}`);
+      return next({ effect: 'destructive', repeats: options?.repeatToRun || undefined });
+    },
     allow: (rule: AccessRule) => next({ rules: [...draft.rules, rule] }),
     task: () => next({ task: true }),
     view: (view: URL) => next({ view }),

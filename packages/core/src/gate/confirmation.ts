@@ -1,5 +1,6 @@
 import type { BaseContext } from '../define/context.ts';
-import type { Confirmation } from '../define/steps.ts';
+import { checkKeys, type Keys } from '../define/keys.ts';
+import type { Confirmation, ConfirmationTerms } from '../define/steps.ts';
 import { dataOf, plannedArgs } from '../plans/binding.ts';
 import { REMEMBER_HINT, type RememberChoice } from '../plans/grants.ts';
 import { storedPlan } from '../plans/items.ts';
@@ -8,6 +9,18 @@ import type { ServedTool } from '../plans/services.ts';
 import type { ObjectSchema } from '../schema/json-schema.ts';
 import { printable } from '../text/printable.ts';
 import type { Worded } from './decide.ts';
+
+const TERM_KEYS: Keys<ConfirmationTerms & { waive: string }> = {
+  message: true,
+  needsReason: true,
+  unattended: true,
+  secondPerson: true,
+  approverGroup: true,
+  facts: true,
+  warnings: true,
+  selectable: true,
+  waive: true,
+};
 
 /** The question of a tool that has none of its own. */
 export function generalQuestion(plan: Pick<Plan, 'tool' | 'args'> & Partial<Pick<Plan, 'parsed'>>): string {
@@ -20,8 +33,9 @@ export function generalQuestion(plan: Pick<Plan, 'tool' | 'args'> & Partial<Pick
 }
 
 /** Why no question is needed, if a tool says so. A second person or a group is never waived. */
-export function waiverIn(said: Confirmation | undefined): string | undefined {
-  if (typeof said !== 'object' || !('waive' in said)) return undefined;
+export function waiverIn(said: Confirmation | undefined, tool: string): string | undefined {
+  if (typeof said !== 'object') return undefined;
+  checkKeys(said, TERM_KEYS, `terms of tool ${tool}`);
   const { waive, secondPerson, approverGroup } = said as Partial<Worded>;
   return typeof waive === 'string' && waive.trim() && !secondPerson && approverGroup === undefined
     ? waive
@@ -31,8 +45,8 @@ export function waiverIn(said: Confirmation | undefined): string | undefined {
 /** What a tool said, as terms. `mayWaive` is false if the question has to be put to someone. */
 export function wordedFrom(said: Confirmation | undefined, plan: Plan, mayWaive = true): Worded {
   if (typeof said === 'string') return { message: said };
-  const waive = mayWaive ? waiverIn(said) : undefined;
-  if (waive) return { message: waive, waive };
+  const waive = waiverIn(said, plan.tool);
+  if (waive && mayWaive) return { message: waive, waive };
   const { waive: _waive, ...terms }: Partial<Worded> = said ?? {};
   return { ...terms, message: terms.message ?? generalQuestion(plan) };
 }

@@ -1,5 +1,6 @@
 import type { ToolResult } from '../define/content.ts';
 import type { Action, Gate } from '../define/gate.ts';
+import { checkKeys, type Keys } from '../define/keys.ts';
 import type { Outcome } from '../define/middleware.ts';
 import type { Confirmation } from '../define/steps.ts';
 import { asToolError, DefinitionError, ToolError } from '../errors.ts';
@@ -18,6 +19,8 @@ import { askByLink, askInForm, hasSentLink, sendableLink } from './consent.ts';
 import { type Decision, decide, type Worded } from './decide.ts';
 import { offerOf, permitByGrant } from './grants.ts';
 import { CallPermit, type Clearance } from './permit.ts';
+
+const ACTION_KEYS: Keys<Action> = { targets: true, reason: true, plan: true, remember: true };
 
 /** Tells a caller of the plan that the approvers have, which may be an identical one. */
 async function tellOf(
@@ -125,13 +128,15 @@ function checkAdmissible(call: GatedCall, { targets }: Pick<Action, 'targets'>):
 
 async function admit(
   call: GatedCall,
-  { targets, reason, plan, remember }: Action<unknown>,
+  action: Action<unknown>,
   terms: Confirmation | ((planned: never) => Confirmation),
 ): Promise<CallPermit> {
-  checkAdmissible(call, { targets });
   const { round, args } = call;
+  checkKeys(action, ACTION_KEYS, round.options.subject);
+  const { targets, reason, plan, remember } = action;
+  checkAdmissible(call, action);
   const { starts } = round.options;
-  const waiver = typeof terms === 'function' || plan ? undefined : waiverIn(terms);
+  const waiver = typeof terms === 'function' || plan ? undefined : waiverIn(terms, call.tool.name);
   if (waiver && !starts && round.journal.rounds === 0) {
     const approval = { via: 'waived', by: round.peer.user.name, reason } as const;
     return new CallPermit(call, { approval, terms: { message: waiver } }, targets);

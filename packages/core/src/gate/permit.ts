@@ -3,6 +3,7 @@ import { type AuditRecord, toRow } from '../audit/line.ts';
 import { handOver, type Run } from '../audit/runs.ts';
 import type { ToolResult } from '../define/content.ts';
 import type { Permit, RunContext } from '../define/gate.ts';
+import { checkKeys } from '../define/keys.ts';
 import { errorResult } from '../define/result.ts';
 import type { Approval } from '../define/steps.ts';
 import { asToolError, DefinitionError, messageOf, ToolError } from '../errors.ts';
@@ -75,10 +76,20 @@ export class CallPermit implements Permit<unknown> {
     return !['waived', 'unattended', 'grant'].includes(this.approval.via);
   }
 
-  async run(work: Parameters<Permit['run']>[0], { alone = false } = {}): Promise<ToolResult> {
+  async run(
+    work: Parameters<Permit['run']>[0],
+    options: Parameters<Permit['run']>[1] = {},
+  ): Promise<ToolResult> {
     const { tool, round, services } = this.#call;
     if (this.#run) throw new DefinitionError(round.options.subject, 'a permit runs once.');
-    const run = { line: 0, mayWait: false, plan: this.plan?.id, targets: this.#targets, alone };
+    checkKeys(options, { alone: true }, round.options.subject);
+    const run = {
+      line: 0,
+      mayWait: false,
+      plan: this.plan?.id,
+      targets: this.#targets,
+      alone: options.alone ?? false,
+    };
     this.#run = run;
     const note = this.plan?.leftOut.length ? await this.#leftOutNote(this.plan) : undefined;
     await this.#begin(run);

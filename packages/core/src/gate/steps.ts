@@ -1,6 +1,7 @@
 import { askingContext, baseContext } from '../ask/context.ts';
 import { fillMissing } from '../ask/missing.ts';
 import type { ToolResult } from '../define/content.ts';
+import { checkKeys } from '../define/keys.ts';
 import { toResult } from '../define/result.ts';
 import { Finished, type PlanItem, type Steps } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
@@ -108,7 +109,10 @@ export async function runSteps(call: GatedCall, steps: Steps, wire: Values): Pro
       approval: { via, by, reason: reason ?? asked, ownReason: permit.isByPerson ? reason : undefined },
       reason: asked,
       leftOut: plan.leftOut.length,
-      handOver: ({ pid } = {}) => permit.handOver(pid, candidate),
+      handOver(to) {
+        checkKeys(to, { pid: true }, round.options.subject);
+        return permit.handOver(to?.pid, candidate);
+      },
     });
     return toResult(tool, applied);
   });

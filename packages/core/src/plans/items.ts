@@ -1,5 +1,6 @@
 import type { SQL } from 'bun';
 import type { Hide } from '../audit/masks.ts';
+import { checkKeys, type Keys } from '../define/keys.ts';
 import type { PlanItem, StoredPlan } from '../define/steps.ts';
 import { DefinitionError, ToolError } from '../errors.ts';
 import type { Store } from '../store/store.ts';
@@ -9,6 +10,7 @@ import type { Plan } from './plan.ts';
 
 /** Items in a row of the store. Every page but the last is full, so an offset names its page. */
 const PAGE_SIZE = 2000;
+const ITEM_KEYS: Keys<PlanItem> = { label: true, value: true, detail: true, diff: true };
 /** How many items the record of an ended plan keeps. */
 const ITEMS_KEPT: number = 5 * PAGE_SIZE;
 
@@ -67,6 +69,7 @@ export class ItemWriter {
         'an item is { label, value }. Its label, and its detail and diff if it has them, are strings.',
       );
     }
+    checkKeys(item, ITEM_KEYS, this.#subject);
     const { label, value, detail, diff } = item;
     if (!isJson(value)) toJson(value, `${this.#subject}, item ${this.count}`);
     const masked = this.#hide && hideIn({ label, detail, diff }, this.#hide);

@@ -22,6 +22,7 @@ async function eachLine(
   stream: ReadableStream<Uint8Array>,
   longest: number,
   onLine: (line: string | Envelope) => void,
+  caughtUp?: () => Promise<void> | undefined,
 ): Promise<void> {
   let lines = 0;
   const splitter = new LineSplitter(longest, (line) => {
@@ -33,6 +34,7 @@ async function eachLine(
     splitter.push(chunk);
     // A server that floods its output must not starve the others.
     if (lines > 1000) await Bun.sleep(1);
+    await caughtUp?.();
   }
   splitter.end();
 }
@@ -51,12 +53,14 @@ export class ChildTransport implements Transport {
 
   readonly #program: Program;
   readonly #onRemark: (line: string) => void;
+  readonly #caughtUp: () => Promise<void> | undefined;
   #child: Subprocess<'pipe', 'pipe', 'pipe'> | undefined;
   #stop: (() => void) | undefined;
   #unsent = '';
   #remarks = { second: 0, count: 0 };
 
-  constructor(program: Program, onRemark: (line: string) => void) {
+  constructor(program: Program, onRemark: (line: string) => void, caughtUp: () => Promise<void> | undefined) {
+    this.#caughtUp = caughtUp;
     this.#program = program;
     this.#onRemark = onRemark;
   }
@@ -74,8 +78,11 @@ export class ChildTransport implements Transport {
     watchdog.watch(child.pid);
     this.#child = child;
     this.pid = child.pid;
-    const output = eachLine(child.stdout, LONGEST_MESSAGE, (line) =>
-      typeof line === 'string' ? this.#receive(line) : this.#turnAway(line),
+    const output = eachLine(
+      child.stdout,
+      LONGEST_MESSAGE,
+      (line) => (typeof line === 'string' ? this.#receive(line) : this.#turnAway(line)),
+      this.#caughtUp,
     );
     const errors = eachLine(child.stderr, LONGEST_REMARK, (line) =>
       this.#remark(typeof line === 'string' ? line : '(a very long line)'),

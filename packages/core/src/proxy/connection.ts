@@ -25,6 +25,7 @@ import {
   NoAnswer,
   wasTurnedAway,
 } from './failure.ts';
+import { Pacing } from './pacing.ts';
 import { attributedData, putQuestion, QUESTION_METHODS } from './questions.ts';
 import { RemoteTransport } from './remote-transport.ts';
 import { report } from './report.ts';
@@ -38,6 +39,8 @@ export interface ConnectionEvents {
   resourceChanged(uri: string): void;
   /** A notification that belongs to no call, and that means nothing to this client. */
   notified(notification: { method: string; params: Json }): void;
+  /** What to wait for before more of its output is read. */
+  caughtUp(): Promise<void> | undefined;
   /** It can serve no more. */
   lost(): void;
 }
@@ -94,8 +97,8 @@ export class Connection {
     this.#events = events;
     this.#transport =
       'url' in address
-        ? new RemoteTransport(address, signIn)
-        : new ChildTransport(address, (line) => report(name, secrets.hideIn(line)));
+        ? new RemoteTransport(address, signIn, new Pacing(events.caughtUp))
+        : new ChildTransport(address, (line) => report(name, secrets.hideIn(line)), events.caughtUp);
     this.client = new Client(settings.client, { capabilities });
     this.client.acceptResultType('tools/call', 'task');
     this.#roots = new RootsHandover(name, () =>

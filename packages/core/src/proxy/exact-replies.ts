@@ -1,5 +1,6 @@
 import { mayBeExact, parseMessage } from '../text/exact.ts';
 import { isRecord } from '../text/json.ts';
+import type { Pacing } from './pacing.ts';
 import type { Json } from './settings.ts';
 
 /** The SDK's HTTP transports parse replies themselves, and round their numbers. So the text goes along, in here. */
@@ -18,21 +19,26 @@ function withText(json: string): string {
 }
 
 /** A server's response, with the text of each reply inside that reply if it has a number that would be rounded. */
-export async function keepingDigits(response: Response): Promise<Response> {
+export async function keepingDigits(response: Response, pacing: Pacing): Promise<Response> {
   const type = response.headers.get('content-type') ?? '';
   if (!response.ok || !response.body) return response;
-  if (/^application\/json/i.test(type)) return new Response(withText(await response.text()), response);
+  if (/^application\/json/i.test(type)) {
+    const whole = new Response(pacing.paced(response.body, Number(response.headers.get('content-length'))));
+    return new Response(withText(await whole.text()), response);
+  }
   if (!/^text\/event-stream/i.test(type)) return response;
   let open = '';
-  const lines = new TransformStream<string, string>({
-    transform(chunk, out) {
+  const decoder = new TextDecoder();
+  const lines = new TransformStream<Uint8Array, string>({
+    transform(bytes, out) {
+      const chunk = decoder.decode(bytes, { stream: true });
       const end = chunk.lastIndexOf('\n') + 1;
       if (end > 0) out.enqueue((open + chunk.slice(0, end)).replace(/(?<=^data: ?)\{.*/gm, withText));
       open = end > 0 ? chunk.slice(end) : open + chunk;
     },
     flush: (out) => out.enqueue(open),
   });
-  const body = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(lines);
+  const body = pacing.paced(response.body).pipeThrough(lines);
   return new Response(body.pipeThrough(new TextEncoderStream()), response);
 }
 

@@ -10,6 +10,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { keepingDigits } from './exact-replies.ts';
 import { NO_REPLY } from './failure.ts';
+import { Pacing } from './pacing.ts';
 import type { Endpoint } from './settings.ts';
 import { SignIn } from './sign-in/sign-in.ts';
 
@@ -24,13 +25,14 @@ export function signInFor({ url, headers, oauth }: Endpoint): SignIn | undefined
   return hasOwn || !URL.canParse(url) ? undefined : new SignIn(new URL(url), oauth);
 }
 
-function fetchWith(signIn: SignIn | undefined, isSse: boolean): FetchLike {
+function fetchWith(signIn: SignIn | undefined, isSse: boolean, pacing: Pacing): FetchLike {
   return async (url, init) => {
     // Bun would give up after five silent minutes, whatever the server's `timeout` is.
     const patient: BunFetchRequestInit = { ...init, timeout: false };
     const response = await (signIn ? signIn.fetch(url, patient) : fetch(url, patient));
     const { status, statusText } = response;
-    if (init?.method !== 'POST' || (isSse ? status < 400 : status !== 403)) return keepingDigits(response);
+    if (init?.method !== 'POST' || (isSse ? status < 400 : status !== 403))
+      return keepingDigits(response, pacing);
     // The SDK's own errors for these have no status, which is what tells that the request did not run.
     const text = await response.text();
     throw new SdkHttpError(SdkErrorCode.ClientHttpNotImplemented, text || statusText, {
@@ -45,13 +47,15 @@ function fetchWith(signIn: SignIn | undefined, isSse: boolean): FetchLike {
 export class RemoteTransport extends StreamableHTTPClientTransport {
   readonly #endpoint: Endpoint;
   readonly #signIn: SignIn | undefined;
+  readonly #pacing: Pacing;
   #sse: SSEClientTransport | undefined;
 
-  constructor(endpoint: Endpoint, signIn?: SignIn) {
+  constructor(endpoint: Endpoint, signIn?: SignIn, pacing: Pacing = new Pacing(() => undefined)) {
     const { url, headers } = endpoint;
-    super(new URL(url), { requestInit: { headers }, fetch: fetchWith(signIn, false) });
+    super(new URL(url), { requestInit: { headers }, fetch: fetchWith(signIn, false, pacing) });
     this.#endpoint = endpoint;
     this.#signIn = signIn;
+    this.#pacing = pacing;
   }
 
   override async send(message: JSONRPCMessage | JSONRPCMessage[], options?: SendOptions): Promise<void> {
@@ -92,7 +96,7 @@ export class RemoteTransport extends StreamableHTTPClientTransport {
     const { url, headers } = this.#endpoint;
     const sse = new SSEClientTransport(new URL(url), {
       requestInit: { headers },
-      fetch: fetchWith(this.#signIn, true),
+      fetch: fetchWith(this.#signIn, true, this.#pacing),
     });
     this.#sse = sse;
     sse.onmessage = (message) => this.onmessage?.(message);

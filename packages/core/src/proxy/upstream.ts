@@ -220,6 +220,7 @@ export class Upstream {
         },
         // Only where there is one user is it certain whom it is meant for.
         notified: (notification) => this.#host.authenticated || this.#host.notify(notification),
+        caughtUp: this.#host.caughtUp,
         opened: async (connection) => {
           for (const stops of this.#watched.values()) if (newest) stops.delete(newest);
           newest = connection;

@@ -1,4 +1,6 @@
-import type { Host } from '../define/host.ts';
+import type { AuditNote, Host } from '../define/host.ts';
+import { checkKeys, type Keys } from '../define/keys.ts';
+import type { Settlement } from '../define/steps.ts';
 import { messageOf } from '../errors.ts';
 import { outdate } from '../plans/binding.ts';
 import type { PlanEvents } from '../plans/events.ts';
@@ -12,6 +14,16 @@ import { accountName } from '../process/account.ts';
 import type { Registry, Scope } from '../registry/registry.ts';
 import { storeVariable } from '../store/address.ts';
 import type { Settings } from './settings.ts';
+
+const NOTE_KEYS: Keys<AuditNote> = {
+  tool: true,
+  outcome: true,
+  summary: true,
+  reason: true,
+  args: true,
+  user: true,
+};
+const SETTLEMENT_KEYS: Keys<Settlement> = { outcome: true, summary: true, value: true };
 
 /** What a server shares with those that are mounted in it. */
 export interface Shared {
@@ -79,7 +91,10 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
         items: await storedPlan(store, plan).items(offset, limit),
       };
     },
-    settlePlan: (id, settlement) => settleHandedOver(services, id, settlement),
+    async settlePlan(id, settlement) {
+      checkKeys(settlement, SETTLEMENT_KEYS, 'host.settlePlan');
+      return settleHandedOver(services, id, settlement);
+    },
     on: (_event, listener) =>
       shared.events.on((event) => registry.isUnder(prefix, event.tool) && listener(event)),
     tools: {
@@ -94,8 +109,10 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
         return removed;
       },
     },
-    audit: ({ user, tool, outcome, summary, reason, args }) =>
-      audit.write({ user: user?.name ?? accountName(), tool: prefix + tool, outcome, summary, reason, args }),
+    async audit(note) {
+      checkKeys(note, NOTE_KEYS, 'host.audit');
+      return audit.write({ ...note, user: note.user?.name ?? accountName(), tool: prefix + note.tool });
+    },
     async *trail(since) {
       if (!store.exists) return;
       for await (const { tool, outcome, via, note } of audit.read({ since }))
@@ -105,6 +122,7 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
     maskSecret: (secret) => audit.masks.secrets.add(secret),
     secrets: audit.masks.secrets,
     firstClient: settings.firstClient ?? Promise.resolve(undefined),
+    caughtUp: settings.caughtUp ?? (() => undefined),
     notify(notification) {
       for (const listener of registry.notified) listener(notification);
     },

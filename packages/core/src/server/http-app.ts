@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import { cors } from 'hono/cors';
+import { checkKeys, type Keys } from '../define/keys.ts';
 import type { ServerDefinition } from '../define/server.ts';
 import { ToolError } from '../errors.ts';
 import { PAGES_PATH } from '../inbox/inbox.ts';
@@ -10,10 +11,43 @@ import type { Shape } from '../schema/json-schema.ts';
 import { METADATA_PATH, openAccess } from '../transport/http/access.ts';
 import { admitting } from '../transport/http/admission.ts';
 import { Endpoint } from '../transport/http/endpoint.ts';
-import type { HttpOptions } from '../transport/http/options.ts';
+import type { ApproverSignIn, HttpOptions, OAuthOptions, StaticToken } from '../transport/http/options.ts';
 import { isLoopback, Site, webAddress } from '../transport/http/site.ts';
-import type { OperatorSettings } from './settings.ts';
+import type { OperatorSettings, Settings } from './settings.ts';
 import { start } from './start.ts';
+
+const APP_KEYS: Keys<HttpOptions & OperatorSettings> = {
+  url: true,
+  tokens: true,
+  oauth: true,
+  allowOrigins: true,
+  rateLimit: true,
+  callLimit: true,
+  options: true,
+  readOnly: true,
+  unattended: true,
+  runOnApproval: true,
+  planTtlMs: true,
+  resourcesAsTools: true,
+  debug: true,
+  stateHome: true,
+  store: true,
+  approveIn: true,
+  askTimeoutMs: true,
+  notify: true,
+  notifySecret: true,
+};
+const OAUTH_KEYS: Keys<OAuthOptions> = {
+  issuer: true,
+  audience: true,
+  userClaim: true,
+  groupsClaim: true,
+  readScope: true,
+  writeScope: true,
+  approvers: true,
+};
+const APPROVER_KEYS: Keys<ApproverSignIn> = { clientId: true, clientSecret: true, groups: true, scope: true };
+const TOKEN_KEYS: Keys<StaticToken> = { user: true, token: true, scope: true, groups: true };
 
 /** A server that is set up and ready to be mounted. */
 export interface HttpApp extends AsyncDisposable {
@@ -41,6 +75,19 @@ export interface HttpApp extends AsyncDisposable {
 export async function createHttpApp<Options extends Shape>(
   server: ServerDefinition<Options>,
   options: HttpOptions & OperatorSettings,
+): Promise<HttpApp> {
+  checkKeys(options, APP_KEYS, 'createHttpApp');
+  checkKeys(options.oauth, OAUTH_KEYS, 'createHttpApp, oauth');
+  checkKeys(options.oauth?.approvers, APPROVER_KEYS, 'createHttpApp, oauth.approvers');
+  for (const token of Array.isArray(options.tokens) ? options.tokens : [])
+    checkKeys(token, TOKEN_KEYS, 'createHttpApp, tokens');
+  return openHttpApp(server, options);
+}
+
+/** `createHttpApp`, with the settings that only the command line gives. */
+export async function openHttpApp<Options extends Shape>(
+  server: ServerDefinition<Options>,
+  options: HttpOptions & Settings,
 ): Promise<HttpApp> {
   // The SDK builds its wire schemas on first need, and from here on zod compiles them.
   await import('zod/compile');

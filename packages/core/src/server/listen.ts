@@ -4,7 +4,7 @@ import type { ServerDefinition } from '../define/server.ts';
 import { messageOf, ToolError } from '../errors.ts';
 import type { HttpOptions } from '../transport/http/options.ts';
 import { isLoopback } from '../transport/http/site.ts';
-import { createHttpApp, type HttpApp } from './http-app.ts';
+import { type HttpApp, openHttpApp } from './http-app.ts';
 import type { Settings } from './settings.ts';
 
 /** Longer than a load balancer's usual 60 s, so that it is the one to close an idle connection. */
@@ -59,7 +59,7 @@ export async function listen(
   }
   const at = (name: string): string => `http://${isIPv6(name) ? `[${name}]` : name}:${server.port}`;
   const url = options.url ?? at(host === '0.0.0.0' || host === '::' ? hostname() : host);
-  const served = await createHttpApp(definition, { ...settings, ...options, url }).catch((error: unknown) => {
+  const served = await openHttpApp(definition, { ...settings, ...options, url }).catch((error: unknown) => {
     void server.stop(true);
     throw error;
   });

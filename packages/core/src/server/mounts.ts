@@ -1,4 +1,5 @@
 import type { Host, Migration } from '../define/host.ts';
+import { checkKeys, type Keys } from '../define/keys.ts';
 import type { Relay } from '../define/relay.ts';
 import type { Mount, Offer, ServerDefinition } from '../define/server.ts';
 import { DefinitionError } from '../errors.ts';
@@ -10,6 +11,15 @@ import { Options } from './options.ts';
 import { placeOf, type ServerState } from './state.ts';
 
 const DEEPEST_MOUNT = 8;
+const OFFER_KEYS: Keys<Offer> = {
+  tools: true,
+  resources: true,
+  prompts: true,
+  use: true,
+  mounts: true,
+  relay: true,
+  instructions: true,
+};
 
 /** A server that has been set up: the outermost one, or one that is mounted in it. */
 export interface Part {
@@ -95,6 +105,7 @@ export async function setUp(
   const { definition, scope, options, host } = part;
   const { registry } = state;
   const offer = await definition.setup(options, host);
+  checkKeys(offer, OFFER_KEYS, `setup of ${scope.title}`);
   if (offer.use?.some((middleware) => typeof middleware !== 'function'))
     throw new DefinitionError(scope.title, 'each entry of `use` is a function (call, next) => outcome.');
   if (offer.relay && depth > 0)

@@ -39,6 +39,7 @@ export interface Settings extends OperatorSettings {
   readonly transport?: Host['transport'] | undefined;
   /** The capabilities of its one client, where it has only one. */
   readonly firstClient?: Promise<Values | undefined> | undefined;
+  readonly caughtUp?: Host['caughtUp'] | undefined;
   /** Where the approval pages are, on a server that is on HTTP. */
   readonly pagesUrl?: string | undefined;
   /** Whether callers prove who they are with a token. */

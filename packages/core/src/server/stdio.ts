@@ -31,7 +31,12 @@ export async function serveStdio(definition: ServerDefinition, settings: Setting
     transport.first.then(capabilitiesIn),
     Bun.sleep(GREETING_MS) as Promise<undefined>,
   ]);
-  const serving = start(definition, { ...settings, firstClient, transport: 'stdio' }).then((runtime) => {
+  const serving = start(definition, {
+    ...settings,
+    firstClient,
+    caughtUp: transport.caughtUp,
+    transport: 'stdio',
+  }).then((runtime) => {
     transport.onPastLimit = (why, envelope) => void notePastLimit(runtime, why, envelope);
     const connection = serveConnection(runtime, transport);
     return () => connection.close().then(() => runtime.close());

@@ -6,6 +6,7 @@ import type * as z from 'zod';
 import type { AuditEntry } from '../audit/line.ts';
 import type { User } from '../define/context.ts';
 import type { Host } from '../define/host.ts';
+import { checkKeys, type Keys } from '../define/keys.ts';
 import type { ServerDefinition } from '../define/server.ts';
 import { accountName } from '../process/account.ts';
 import { childEnvironment } from '../process/children.ts';
@@ -56,6 +57,31 @@ export interface TestClient extends ScriptedClient, AsyncDisposable {
   audit(): Promise<AuditEntry[]>;
 }
 
+const CLIENT_KEYS: Keys<ClientOptions> = {
+  revision: true,
+  answers: true,
+  behaviour: true,
+  links: true,
+  sampling: true,
+  roots: true,
+  stringifies: true,
+  tasks: true,
+  views: true,
+  driver: true,
+};
+const CONNECT_KEYS: Keys<ConnectOptions> = {
+  ...CLIENT_KEYS,
+  options: true,
+  readOnly: true,
+  unattended: true,
+  runOnApproval: true,
+  planTtlMs: true,
+  user: true,
+  store: true,
+  stateHome: true,
+};
+const SPAWN_KEYS: Keys<SpawnOptions> = { ...CLIENT_KEYS, args: true, env: true, cwd: true };
+
 /** How long the server waits for a client that is known to hang. */
 const HANG_TIMEOUT_MS = 100;
 
@@ -64,6 +90,7 @@ export async function connect<Options extends Shape>(
   server: ServerDefinition<Options>,
   options: ConnectOptions<Options> = {},
 ): Promise<TestClient> {
+  checkKeys(options, CONNECT_KEYS, 'connect');
   await using cleanUp = new AsyncDisposableStack();
   const { user } = options;
   const runtime = await start(server, {
@@ -125,6 +152,7 @@ class SingleProcessTransport extends StdioClientTransport {}
 
 /** Starts a server's bin with Bun, and joins a real SDK client to it over stdio. */
 export async function spawn(main: string, options: SpawnOptions = {}): Promise<SpawnedClient> {
+  checkKeys(options, SPAWN_KEYS, 'spawn');
   await using cleanUp = new AsyncDisposableStack();
   const home = cleanUp.use(temporaryFolder()).path;
   const transport = new SingleProcessTransport({

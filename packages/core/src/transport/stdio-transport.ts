@@ -23,6 +23,9 @@ import { urgencyOf } from './urgency.ts';
 /** With larger batches, the client sits idle while the server works, and the other way round. */
 const LARGEST_BATCH = 4;
 
+/** A relay takes in no more while its client has this much to read. */
+const FAR_BEHIND = 1024 * 1024;
+
 /** JSON-RPC's code for an error of the server's own. */
 const SERVER_ERROR = -32000;
 const AT_LIMIT =
@@ -87,6 +90,10 @@ export class StdioTransport implements Transport {
   get undelivered(): boolean {
     return this.#backlog > 0 || this.#queued.length > 0;
   }
+
+  /** What to wait for, if the client is far behind in reading. */
+  readonly caughtUp = (): Promise<void> | undefined =>
+    this.#backlog > FAR_BEHIND ? this.#blocked : undefined;
 
   async start(): Promise<void> {
     // Whoever started this is still attaching its handlers.

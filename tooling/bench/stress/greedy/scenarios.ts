@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { median } from '../../src/measure.ts';
-import { overHttp, replyIn, requestFor, residentMegabytes } from '../../src/wire.ts';
+import { overHttp, peakMegabytes, replyIn, requestFor } from '../../src/wire.ts';
 import { check, type Scenario, type Trial } from '../trial.ts';
 import { type Call, guard, logscope, safeDeploy, safeOps, type Target } from './targets.ts';
 import type { Orders, Tally, Way } from './user.ts';
@@ -20,13 +20,6 @@ const HOARDING: readonly Way[] = [
 /** These are apart because a user with uploads stalled has every call refused. */
 const MIXES = { 'all the hoarding': HOARDING, 'all the work': WORKING };
 const ONE_BY_ONE = Object.fromEntries([...HOARDING, ...WORKING].map((way) => [way, [way]]));
-
-/** The most that a process has held, where the system keeps that, and otherwise what it holds now. */
-async function peakMegabytes(pid: number): Promise<number> {
-  const status = `/proc/${pid}/status`;
-  if (!existsSync(status)) return residentMegabytes(pid);
-  return (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, 'utf8'))?.[1]) * 1024) / 1e6;
-}
 
 /** How long a process's main thread has worked, in milliseconds. It is 0 where the system does not say. */
 function workedMs(pid: number): number {

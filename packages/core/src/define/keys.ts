@@ -1,0 +1,25 @@
+import { closest } from 'fastest-levenshtein';
+import { DefinitionError } from '../errors.ts';
+
+/** The keys that an object of some type may have. The compiler refuses a list that lacks one. */
+export type Keys<T> = Readonly<Record<keyof T, true>>;
+
+/** What other frameworks call these. */
+const SYNONYMS = new Map([
+  ['middleware', 'use'],
+  ['middlewares', 'use'],
+  ['question', 'message'],
+]);
+
+/** Refuses a key that the framework does not know, and names the nearest that it does. It may be a safety setting. */
+export function checkKeys(given: object | undefined, known: object, subject: string): void {
+  for (const key in given) {
+    if (Object.hasOwn(known, key)) continue;
+    const names = Object.keys(known);
+    const nearest = closest(SYNONYMS.get(key) ?? key, names);
+    throw new DefinitionError(
+      subject,
+      `"${key}" is unknown. Did you mean "${nearest}"? It takes: ${names.join(', ')}.`,
+    );
+  }
+}

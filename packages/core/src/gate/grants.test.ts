@@ -1,8 +1,8 @@
 import { afterEach, describe, expect, setSystemTime, test } from 'bun:test';
 import * as z from 'zod';
+import { putting } from '../fixtures/granting.ts';
 import { addApprover, served, visitor } from '../fixtures/http.ts';
-import { REVISIONS, serverOf } from '../fixtures/servers.ts';
-import { tool } from '../index.ts';
+import { REVISIONS } from '../fixtures/servers.ts';
 import { Grants } from '../plans/grants.ts';
 import { openState } from '../server/state.ts';
 import { accept, connect, decline, temporaryFolder } from '../testing/index.ts';
@@ -12,22 +12,6 @@ const remembering = (remember) => accept({ confirm: true, remember });
 const [once, here] = [accept({ confirm: true }), remembering('here')];
 const ROOT = { via: 'terminal', by: 'root' };
 
-/** A tool that offers `here` for its `place`, and what it has run. */
-function putting({ terms = {}, between = () => {}, first = () => {} } = {}) {
-  const ran = [];
-  const put = tool('put')
-    .destructive()
-    .input({ place: z.string(), key: z.string().default('v1'), remember: z.string().optional() })
-    .gated(async ({ place, key }, ctx) => {
-      await first(ctx);
-      const remember = { here: { covers: `put in ${place}`, key, places: [place] } };
-      const granted = await ctx.gate.granted({ remember });
-      if (granted) await between();
-      const permit = granted ?? (await ctx.gate.admit({ remember }, { message: 'Put?', ...terms }));
-      return permit.run(() => `${ran.push(`${place} ${permit.approval.via}`)}`);
-    });
-  return { ran, put, server: serverOf(put) };
-}
 const grantsOf = ({ host }) =>
   host.store().then(async (sql) => [...(await sql`SELECT * FROM askfirst_grants`)]);
 

@@ -1,10 +1,12 @@
 import { afterAll, afterEach, beforeAll, expect, setSystemTime, test } from 'bun:test';
 import { join } from 'node:path';
 import { type Browser, chromium } from 'playwright-core';
-import { PASSPHRASE, served, TOKENS } from '../fixtures/http.ts';
+import { putting } from '../fixtures/granting.ts';
+import { addApprover, PASSPHRASE, served, TOKENS } from '../fixtures/http.ts';
 import { issuer } from '../fixtures/issuer.ts';
 import { cluster } from '../fixtures/postgres.ts';
 import { FOLDER, LOGS, sweeper, waiting } from '../fixtures/sweeper.ts';
+import { Grants } from '../plans/grants.ts';
 
 let browser: Browser;
 beforeAll(async () => {
@@ -155,7 +157,7 @@ test('a page refreshes while its plan runs, and then has the whole outcome and t
 });
 
 test('Back works after a wrong passphrase or a missing reason, and the name stays', async () => {
-  await using at = await waiting(sweeper());
+  await using at = await waiting(sweeper(LOGS, { needsReason: true }));
   const page = await (await profile()).newPage();
   await page.goto(`${at.url}/`);
   await signIn(page, 'a wrong guess');
@@ -165,7 +167,8 @@ test('Back works after a wrong passphrase or a missing reason, and the name stay
   ]);
   await signIn(page);
   await page.getByLabel('Your reason').fill(' ');
-  expect(await page.getByLabel('Your reason').getAttribute('required')).toBeNull();
+  await press(page, 'Approve');
+  expect(await textOf(page, '[role=alert]')).toBe('This plan needs a reason. Give one.');
   await page.goto(`${at.listener.url}/approvals/sign-in`);
   expect(await textOf(page, 'h1')).toBe('1 plan waiting');
   for (const _step of [1, 2, 3]) {
@@ -313,4 +316,25 @@ test('PostgreSQL replicas behind a proxy with a path share sign-ins, drafts and 
     at.url,
     expect.stringContaining('Approved by dave in a browser: Fine'),
   ]);
+});
+
+test('the page makes a grant on PostgreSQL, and Enter on its choice approves nothing', async () => {
+  const postgres = await cluster();
+  await using _stop = { [Symbol.asyncDispose]: async () => void (await postgres.close()) };
+  const { ran, server } = putting();
+  await using http = await served(server, { store: await postgres.database() });
+  await addApprover(http.state, 'bob');
+  const client = await http.client({ behaviour: 'cannot-ask' });
+  const put = async (place) => (await client.call('put', { place })).outcome;
+  const { url, plan } = await put('/srv/docs');
+  const page = await open(url);
+  await page.getByLabel('Allow put in /srv/docs').check();
+  await page.keyboard.press('Enter');
+  await photograph(page, 'remember');
+  expect((await http.state.services.plans.find(plan)).status).toBe('waiting');
+  await press(page, 'Approve');
+  await put('/srv/docs/a');
+  const grants = new Grants(http.state.services);
+  await grants.revoke((await grants.list())[0].id, { via: 'terminal', by: 'root' });
+  expect([(await put('/srv/docs/b')).status, ran]).toEqual(['waiting', ['/srv/docs/a grant']]);
 });

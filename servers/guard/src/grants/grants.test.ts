@@ -200,3 +200,32 @@ test('the rules that `suggest` prints save those questions, and no others', asyn
   ])
     expect([call, await asks(second, ...call)]).toEqual([call, true]);
 });
+
+test('a link that appears while a granted call waits for its turn stops it', async () => {
+  await using at = site();
+  const top = `${at.path}/shop`;
+  put(`${at.path}/out/secret`, 'kept');
+  mkdirSync(top);
+  const server = at.scripted('disk', { tools: [writer('save', { path: text })] });
+  const client = await at.guard({ disk: { command: server.command } }, { answers: [here] });
+  await client.call('save', { path: `${top}/a` });
+  // An open run that is alone on the folder holds up every later one.
+  const sql = await client.host.store();
+  const run = {
+    line: 0,
+    targets: JSON.stringify([top]),
+    alone: 1,
+    runner: null,
+    beat_at: Date.now(),
+    started_at: Date.now(),
+  };
+  await sql`INSERT INTO askfirst_runs ${sql(run)}`;
+  const held = client.call('save', { path: `${top}/b` });
+  await until(async () => (await client.audit()).some(({ via }) => via === 'grant'));
+  symlinkSync(`${at.path}/out/secret`, `${top}/b`);
+  await sql`DELETE FROM askfirst_runs WHERE line = 0`;
+  expect([(await held).text, server.calls().length]).toEqual([
+    expect.stringContaining('no longer covers it'),
+    1,
+  ]);
+});

@@ -43,14 +43,14 @@ export interface PlanView {
   readonly ticket: string;
 }
 
-/** Enter on a radio button presses its form's first button, so a disabled one comes before Approve. */
+/** Enter on a radio button presses its form's first button, so one that sends nothing comes before Approve. */
 const Remember: FC<{ plan: Plan }> = ({ plan }) => {
   const choices = rememberChoices(plan, plan.terms);
   return choices.length === 0 ? null : (
     <fieldset>
       <legend>Remember</legend>
       <p class="faint">{REMEMBER_HINT}. That is the session that made this plan.</p>
-      <button type="submit" disabled hidden />
+      <button type="submit" formmethod="dialog" formnovalidate hidden />
       {choices.map(({ value, title }) => (
         <label>
           <input type="radio" name="remember" value={value} checked={value === 'once'} />{' '}

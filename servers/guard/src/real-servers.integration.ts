@@ -31,7 +31,7 @@ describe.each(REVISIONS)('for a client on %s', (revision) => {
       'Run write_file on filesystem? +3 −40 lines (can be undone)\n',
     );
     expect(readFileSync(path, 'utf8')).toContain('line 39');
-    const shown = await here.atTerminal(['approve', outcome.plan], /Yes/, 'y');
+    const shown = await here.atTerminal(['approve', outcome.plan], /Yes/, ['y', /Only this call/]);
     expect(shown.out).toMatch(/-line 0.*-line 39.*\+c/s);
     expect((await client.call('write_file', args)).isError).toBe(false);
     expect((await client.call('read_text_file', { path })).structuredContent).toEqual({

@@ -192,6 +192,26 @@ test.each(['2026-07-28', '2025-11-25'])(
   },
 );
 
+test('OTEL_TRACES_SAMPLER decides which traces leave', async () => {
+  await using here = office();
+  const bodies = [];
+  await using collector = Bun.serve({
+    hostname: '127.0.0.1',
+    port: 0,
+    fetch: async (request) => new Response(bodies.push((await request.bytes()).toHex()) && null),
+  });
+  const { url } = await here.serve(['--http', '0'], {
+    OTEL_EXPORTER_OTLP_ENDPOINT: collector.url.origin,
+    OTEL_TRACES_SAMPLER: 'traceidratio',
+    OTEL_TRACES_SAMPLER_ARG: '0.5',
+  });
+  const [dropped, kept] = ['f0000000', '10000000'].map((start) => start.padEnd(32, '0'));
+  for (const trace of [dropped, kept])
+    await round(url, 'count', {}, { _meta: { traceparent: `00-${trace}-00f067aa0ba902b7-01` } });
+  await until(() => bodies.join().includes(kept));
+  expect(bodies.join()).not.toContain(dropped);
+});
+
 test('spans go as protobuf by default, and join a traceparent', async () => {
   await using here = office();
   const bodies = [];

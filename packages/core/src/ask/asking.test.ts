@@ -240,13 +240,29 @@ test('asError is -32042 on 2025-11-25, even inside try/catch, and a question on 
   expect(await outcome(client)).toEqual({ action: 'accept' });
 });
 
-test('a 2025 client that refuses sampling makes it unavailable', async () => {
-  const server = asking((ctx) => ctx.sample('Hi', { maxTokens: 5 }));
+test('a 2025 client that refuses sampling makes it unavailable, and the kit shows the error', async () => {
+  const got = [];
+  const server = asking(async (ctx) => {
+    return got.push(await ctx.sample('Hi', { maxTokens: 5 }));
+  });
   await using client = await connect(server, {
     revision: '2025-11-25',
-    sampling: () => Promise.reject(new Error('no')),
+    sampling: () => Promise.reject(new Error('No model here.')),
   });
-  expect(await outcome(client)).toEqual({ action: 'unavailable' });
+  await expect(client.call('t')).rejects.toThrow('No model here.');
+  expect(got).toEqual([{ action: 'unavailable' }]);
+});
+
+test.each([
+  [10, /^10$/],
+  [11, /more than 10 rounds.*together/],
+])('a call that samples %d times in turn gives %p', async (times, text) => {
+  const server = asking(async (ctx) => {
+    for (let at = 0; at < times; at++) await ctx.sample(`Part ${at}`, { maxTokens: 5 });
+    return times;
+  });
+  await using client = await connect(server, { sampling: () => 'Fine.' });
+  expect((await client.call('t')).text).toMatch(text);
 });
 
 test('2025-06-18 gets titles as enumNames', async () => {

@@ -229,6 +229,9 @@ export class Round {
         `Ask in one form, split the tool, or declare .asks(${asks + 1}). ${drifting}`
       );
     }
-    return this.journal.rounds > 2 * asks + SPARE_ROUNDS ? `its questions never end. ${drifting}` : undefined;
+    const most = 2 * asks + SPARE_ROUNDS;
+    return this.journal.rounds > most
+      ? `it wants more than ${most} rounds of questions, sampling and roots. Those that are awaited together take one round. ${drifting}`
+      : undefined;
   }
 }

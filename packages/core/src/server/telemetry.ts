@@ -10,9 +10,14 @@ import {
   resourceFromAttributes,
 } from '@opentelemetry/resources';
 import {
+  AlwaysOffSampler,
+  AlwaysOnSampler,
   BatchSpanProcessor,
+  ParentBasedSampler,
   type ReadableSpan,
+  type Sampler,
   type SpanExporter,
+  TraceIdRatioBasedSampler,
   TracerProvider,
 } from '@opentelemetry/sdk-trace';
 import type { Outcome } from '../define/middleware.ts';
@@ -63,6 +68,23 @@ function exporter(): SpanExporter {
   };
 }
 
+/** The sampler that `OTEL_TRACES_SAMPLER` names. The SDK leaves that variable to its larger package for Node. */
+function sampler(): Sampler {
+  const name = process.env.OTEL_TRACES_SAMPLER?.trim().toLowerCase() || 'parentbased_always_on';
+  const ratio = Number(process.env.OTEL_TRACES_SAMPLER_ARG?.trim() || 1);
+  const root = new Map<string, Sampler | false>([
+    ['always_on', new AlwaysOnSampler()],
+    ['always_off', new AlwaysOffSampler()],
+    ['traceidratio', ratio >= 0 && ratio <= 1 && new TraceIdRatioBasedSampler(ratio)],
+  ]).get(name.replace(/^parentbased_/, ''));
+  if (root) return name.startsWith('parentbased_') ? new ParentBasedSampler({ root }) : root;
+  console.error(
+    'OTEL_TRACES_SAMPLER is ignored. It takes always_on, always_off or traceidratio, each also with parentbased_ ' +
+      'before it, and OTEL_TRACES_SAMPLER_ARG takes a ratio from 0 to 1.',
+  );
+  return new ParentBasedSampler({ root: new AlwaysOnSampler() });
+}
+
 let provider: TracerProvider | undefined;
 
 /** One provider serves a process. If the program around the server has registered its own, that one gets the spans. */
@@ -72,6 +94,7 @@ function register(name: string, version: string): TracerProvider {
     .merge(detectResources({ detectors: [envDetector] }));
   const made = new TracerProvider({
     resource,
+    sampler: sampler(),
     spanProcessors: [new BatchSpanProcessor({ exporter: exporter(), scheduledDelayMillis: EXPORT_EVERY_MS })],
   });
   trace.setGlobalTracerProvider(made);

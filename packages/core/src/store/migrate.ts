@@ -1,5 +1,6 @@
 import type { SQL } from 'bun';
 import type { Migration } from '../define/host.ts';
+import { messageOf } from '../errors.ts';
 import { StoreError } from './error.ts';
 
 /** A step of a schema. Core's own may also be code. */
@@ -37,6 +38,13 @@ async function pendingSteps(
   });
 }
 
+/** Whether the database found fault with a statement, and not with its disk, its connection or the user's rights. */
+function isBadSql(error: unknown): boolean {
+  const { code, errno } = error as { code?: unknown; errno?: unknown };
+  // SQLite's general error and its constraints; PostgreSQL's classes for syntax, data and constraints.
+  return /^(1|19)$|^(42(?!501)|2[23]|0A).{3}$/.test(String(errno)) || /^SQLITE_CONSTRAINT/.test(String(code));
+}
+
 /** Brings every schema up to date, all or nothing. A store from a newer release is refused before any write. */
 export async function migrate(sql: SQL, dialect: Dialect, schemas: Schemas, place: string): Promise<void> {
   if ((await pendingSteps(sql, dialect, schemas, place)).length === 0) return;
@@ -45,12 +53,21 @@ export async function migrate(sql: SQL, dialect: Dialect, schemas: Schemas, plac
     const pending = await pendingSteps(transaction, dialect, schemas, place);
     await transaction`CREATE TABLE IF NOT EXISTS askfirst_versions (name TEXT PRIMARY KEY, version INTEGER NOT NULL)`;
     for (const [name, steps] of pending) {
-      for (const step of steps) {
-        if (typeof step === 'function') await step(transaction);
-        else await transaction.unsafe(typeof step === 'string' ? step : step[dialect.name]);
+      const version = schemas[name]?.length ?? 0;
+      for (const [at, step] of steps.entries()) {
+        try {
+          if (typeof step === 'function') await step(transaction);
+          else await transaction.unsafe(typeof step === 'string' ? step : step[dialect.name]);
+        } catch (error) {
+          if (name === 'core' || !isBadSql(error)) throw error;
+          throw new StoreError(
+            `Migration ${version - steps.length + at + 1} of the ${name} failed: ${messageOf(error)}. ` +
+              `The store at ${place} is unchanged. Correct that entry of \`migrations\`.`,
+          );
+        }
       }
       await transaction`
-        INSERT INTO askfirst_versions (name, version) VALUES (${name}, ${schemas[name]?.length})
+        INSERT INTO askfirst_versions (name, version) VALUES (${name}, ${version})
         ON CONFLICT (name) DO UPDATE SET version = excluded.version`;
     }
   });

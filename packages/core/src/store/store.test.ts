@@ -43,7 +43,9 @@ test('the store opens on first need, for its owner alone', async () => {
 test('migrations keep data, and a failed one leaves nothing behind', async () => {
   using home = temporaryFolder();
   await withStore(home.path, [notes], (sql) => sql`INSERT INTO notes VALUES ('kept')`);
-  await expect(withStore(home.path, [notes, author, 'NOT SQL'])).rejects.toThrow('cannot be opened');
+  await expect(withStore(home.path, [notes, author, 'NOT SQL'])).rejects.toThrow(
+    /^Migration 3 of the server failed: .*syntax error.*Correct/,
+  );
   const rows = await withStore(home.path, [notes, author], (sql) => sql`SELECT * FROM notes`);
   expect([...rows]).toEqual([{ text: 'kept', author: null }]);
 });

@@ -68,17 +68,21 @@ export class Script {
     if (this.#behaviour && this.#behaviour !== 'cannot-ask') return UNSEEN[this.#behaviour]();
     const answer = this.#answers.shift();
     if (!answer) this.#failure ??= new Error(`The server asked an unexpected question: ${question.message}`);
-    // A 2025 server takes a client's error for "no answer", which would hide a failed assertion.
-    const reply = await Promise.try(() =>
+    const reply = await this.watched(() =>
       typeof answer === 'function' ? answer(question) : (answer ?? cancel()),
-    ).catch((error: unknown) => {
-      this.#failure ??= error;
-      return cancel();
-    });
+    ).catch(() => cancel());
     return question.url ? { action: reply.action } : reply;
   }
 
-  /** Throws if a question came that had no answer, or if an answer threw. */
+  /** Runs a test's own handler. A 2025 server takes a client's error for "no answer", which would hide a failed assertion. */
+  watched<T>(handler: () => T | Promise<T>): Promise<T> {
+    return Promise.try(handler).catch((error: unknown) => {
+      this.#failure ??= error;
+      throw error;
+    });
+  }
+
+  /** Throws if a question came that had no answer, or if a handler threw. */
   checkExpected(): void {
     const failure = this.#failure;
     this.#failure = undefined;

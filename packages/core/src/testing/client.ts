@@ -94,7 +94,7 @@ function declare(options: ClientOptions, script: Script): Pick<DriverSetup, 'cap
       return {
         role: 'assistant',
         model: 'scripted',
-        content: { type: 'text', text: await sampling(prompt) },
+        content: { type: 'text', text: await script.watched(() => sampling(prompt)) },
       };
     };
   }

@@ -52,7 +52,7 @@ export interface ConfirmationTerms {
   readonly approverGroup?: string | undefined;
   /** Named facts that the approver sees whole, such as `{ Folder: '/srv/production/logs' }`. */
   readonly facts?: Readonly<Record<string, string>> | undefined;
-  /** What the approver must not miss. A form shows only `message`, so say it there too. */
+  /** What the approver must not miss. A form shows those that `message` lacks beside its Confirm field. */
   readonly warnings?: readonly string[] | undefined;
   /** The approver may untick items on the plan's page. `.apply()` then gets only the ticked ones. */
   readonly selectable?: boolean | undefined;

@@ -67,13 +67,21 @@ export async function wordConfirmation(
   return wordedFrom(said, plan, mayWaive);
 }
 
-/** The form of every confirmation. `confirm` has no default, so that an empty accept is no yes. */
+/**
+ * The form of every confirmation. `confirm` has no default, so that an empty accept is no yes. `warnings` stand beside
+ * it, because a client that cuts a long message would hide them there.
+ */
 export function confirmationForm(
   needsReason: boolean,
   prefill: string | undefined,
   choices: readonly RememberChoice[] = [],
+  warnings: readonly string[] = [],
 ): ObjectSchema {
-  const confirm = { type: 'boolean', title: 'Confirm', description: 'Yes to go ahead' };
+  const description = [
+    ...warnings.map((warning) => `Warning: ${printable(warning)}`),
+    'Yes to go ahead',
+  ].join(' | ');
+  const confirm = { type: 'boolean', title: 'Confirm', description };
   const remember = choices.length > 0 && {
     type: 'string',
     title: 'Remember',

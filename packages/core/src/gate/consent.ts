@@ -19,8 +19,11 @@ export async function askInForm(
   terms: Terms,
 ): Promise<Pick<Clearance, 'approval' | 'remember'> | 'declined' | 'unanswered'> {
   const choices = rememberChoices(plan, terms);
-  const form = confirmationForm(terms.needsReason === true, reason, choices);
   const hide = await services.audit.masks.forApprovers();
+  const unsaid = terms.warnings
+    ?.filter((warning) => !terms.message.includes(warning))
+    .map((warning) => hide(warning));
+  const form = confirmationForm(terms.needsReason === true, reason, choices, unsaid);
   const question = formQuestion(round, hide(terms.message), form, {
     key: 'confirmation',
     kind: 'confirmation',

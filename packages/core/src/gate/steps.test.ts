@@ -235,3 +235,17 @@ test('plan data that JSON would alter is refused', async () => {
   await using client = await connect(serverOf(dated));
   expect((await client.call('dated')).text).toContain('"when" is not JSON data');
 });
+
+test('a form shows the warnings that its message lacks, with secrets masked', async () => {
+  const warnings = ['It cannot be undone.', 'The key hunter2-hunter2 stops working.'];
+  const wipe = tool('wipe')
+    .destructive()
+    .confirm(() => ({ message: 'Wipe? It cannot be undone.', warnings }))
+    .apply(() => 'Wiped.');
+  await using client = await connect(serverOf(wipe), { answers: [decline()] });
+  client.host.maskSecret('hunter2-hunter2');
+  await client.call('wipe');
+  expect(client.questions[0].schema.properties.confirm.description).toBe(
+    'Warning: The key *** stops working. | Yes to go ahead',
+  );
+});

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from 'bun:test';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { temporaryFolder } from '@askfirst/core/testing';
 import { serverUrl } from './client/foreign.ts';
@@ -159,6 +159,16 @@ test('new makes a project once', async () => {
   const manifest = JSON.parse(readFileSync(join(dir.path, 'team-notes/package.json'), 'utf8'));
   expect(manifest.bin).toEqual({ 'team-notes': './dist/main.cjs' });
   expect((await askfirst('new team-notes', {}, dir.path)).err).toContain('already exists');
+});
+
+test("a scope is the package's alone", async () => {
+  using dir = temporaryFolder();
+  expect((await askfirst('new @acme/team-notes', {}, dir.path)).code).toBe(0);
+  const project = join(dir.path, 'team-notes');
+  const { name, bin } = await Bun.file(join(project, 'package.json')).json();
+  expect([name, Object.keys(bin)]).toEqual(['@acme/team-notes', ['team-notes']]);
+  symlinkSync(join(import.meta.dir, '../node_modules'), join(project, 'node_modules'));
+  expect((await import(join(project, 'src/server.ts'))).default.name).toBe('team-notes');
 });
 
 test.each([

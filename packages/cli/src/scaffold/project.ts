@@ -65,11 +65,12 @@ function manifestOf(name: string, { dependencies }: Framework): Record<string, u
 export async function newProject(argv: readonly string[]): Promise<number> {
   const { words } = parseFlags(argv, {});
   checkWords(words, 'NAME', 'askfirst new');
-  const [name = ''] = words;
+  const [packageName = ''] = words;
+  const name = packageName.replace(/^@[a-z\d][a-z\d._-]*\//, '');
   checkName(name);
   const used = await framework();
   writeServer(resolve(name), name, {
-    manifest: manifestOf(name, used),
+    manifest: { name: packageName, ...manifestOf(name, used) },
     readme: README + (Object.keys(used.files).length > 0 ? ABOUT_VENDOR : ''),
     files: {
       'tsconfig.json': jsonFile(TSCONFIG),

@@ -8,7 +8,8 @@ import { greet } from './tools/greet.ts';
 import { topic } from './tools/topic.ts';
 
 export default defineServer({
-  name,
+  // The package's name, less any scope, also names the command and the state folder.
+  name: name.replace(/^@.*\//, ''),
   version,
   description,
   // Each option becomes a flag and an environment variable.

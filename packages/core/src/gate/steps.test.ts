@@ -249,3 +249,15 @@ test('a form shows the warnings that its message lacks, with secrets masked', as
     'Warning: The key *** stops working. | Yes to go ahead',
   );
 });
+
+test('the test kit approves as a second person', async () => {
+  const wipe = tool('wipe')
+    .destructive()
+    .confirm(() => ({ message: 'Wipe?', secondPerson: true }))
+    .apply((_plan, _args, { approval }) => `Approved by ${approval.by}.`);
+  await using client = await connect(serverOf(wipe), { user: 'alice' });
+  const { plan } = (await client.call('wipe')).outcome;
+  await expect(client.approve(plan, undefined, { by: { name: 'alice' } })).rejects.toThrow('second person');
+  await client.approve(plan, undefined, { by: { name: 'bob' } });
+  expect((await client.call('wipe', { plan })).text).toBe('Approved by bob.');
+});

@@ -42,15 +42,22 @@ export interface ConnectOptions<Options extends Shape = Shape> extends ClientOpt
   readonly stateHome?: string;
 }
 
+/** How a test approves. */
+export interface ApproveOptions {
+  /** Unticks the items at these places, from 0. */
+  readonly leftOut?: readonly number[];
+  readonly remember?: 'once' | 'here' | 'tool';
+  /** Who approves, signed in on the plan's page. The default is the operator at a terminal. */
+  readonly by?: Pick<User, 'name' | 'groups'>;
+}
+
+const APPROVE_KEYS: Keys<ApproveOptions> = { leftOut: true, remember: true, by: true };
+
 /** A client joined to a server in this process, which can also stand in for the person at a terminal. */
 export interface TestClient extends ScriptedClient, AsyncDisposable {
   readonly host: Host;
-  /** Approves a waiting plan, as `SERVER approve` does. `leftOut` unticks the items at these places, from 0. */
-  approve(
-    plan: string,
-    reason?: string,
-    options?: { readonly leftOut?: readonly number[]; readonly remember?: 'once' | 'here' | 'tool' },
-  ): Promise<void>;
+  /** Approves a waiting plan, as `SERVER approve` does. */
+  approve(plan: string, reason?: string, options?: ApproveOptions): Promise<void>;
   /** Rejects a waiting plan, as `SERVER reject` does. */
   reject(plan: string, reason?: string): Promise<void>;
   /** The audit trail, oldest first. */
@@ -119,11 +126,14 @@ export async function connect<Options extends Shape>(
   return {
     ...client,
     host: runtime.host,
-    async approve(id, reason, { leftOut, remember } = {}) {
+    async approve(id, reason, how = {}) {
+      checkKeys(how, APPROVE_KEYS, 'approve');
+      const { leftOut, remember, by } = how;
+      const decider = by ? ({ via: 'browser', by: by.name, groups: by.groups } as const) : terminal;
       const plan = await approvals.find(id);
       await approvals.approve(
         plan,
-        { ...terminal, remember, reason: reason ?? (plan.terms?.needsReason ? plan.reason : undefined) },
+        { ...decider, remember, reason: reason ?? (plan.terms?.needsReason ? plan.reason : undefined) },
         leftOut,
       );
     },

@@ -142,6 +142,25 @@ test.each(Object.keys(SERVERS))(
     // A server that also speaks 2026-07-28 is told of its client in each request, and is not greeted.
     const asked = guarded.asked.map(({ _meta, ...params }) => params);
     const told = guarded.told ?? guarded.asked[0]._meta['io.modelcontextprotocol/clientCapabilities'];
+    // The guard runs the task of a tool that needs one, so its client is not told to.
+    for (const tool of direct.got[requests.length])
+      if (tool.execution?.taskSupport === 'required') delete tool.execution;
     expect({ ...guarded, asked, told }).toEqual(direct);
   },
 );
+
+test('a tool that a 2025 server runs only as a task gives its result, and asks its question', async () => {
+  await using here = site();
+  here.configure({ e: { command: SERVERS.everything()[0], rules: [{ tools: '*', do: 'allow' }] } });
+  await using client = await rawClient([process.execPath, MAIN, '--config', here.config], {
+    env: here.env,
+    capabilities: { elicitation: {} },
+    answer: () => ({ action: 'accept', content: { interpretation: 'historical' } }),
+  });
+  const result = await client.request(
+    ...call('simulate-research-query', { topic: 'tides', ambiguous: true }),
+  );
+  expect(result).toEqual({
+    content: [{ type: 'text', text: expect.stringContaining('tides (historical)') }],
+  });
+});

@@ -1,10 +1,12 @@
 import { type Host, type Offer, type Tool, ToolError, tool } from '@askfirst/core';
 import {
+  callable,
   firstAttempts,
   isRecord,
   type Json,
   messageOf,
   orTask,
+  parseExact,
   report,
   UpstreamRelay,
 } from '@askfirst/core/proxy';
@@ -20,13 +22,13 @@ function withView(listing: Json, offer: (uri: string) => string): Json {
   if (!isRecord(listing._meta)) return listing;
   const named = (_key: string, value: unknown): unknown =>
     typeof value === 'string' && value.startsWith('ui://') ? offer(value) : value;
-  return { ...listing, _meta: JSON.parse(JSON.stringify(listing._meta), named) };
+  return { ...listing, _meta: parseExact(JSON.stringify(listing._meta, named)) };
 }
 
 /** The tool that stands in for an upstream's. A user to whom it is always denied does not see it. */
 function standIn(guarded: Guarded, upstreamTool: GuardedTool, relay: UpstreamRelay): Tool {
   const { upstream } = guarded;
-  const listing = withView(upstreamTool.listing, (uri) => relay.offer(upstream, uri));
+  const listing = withView(callable(upstreamTool.listing), (uri) => relay.offer(upstream, uri));
   const listed = tool(upstreamTool.offeredAs)
     .verbatim(listing as { inputSchema: { type: 'object' } })
     .allow((user) => !upstreamTool.policy.alwaysDenies(user));
@@ -38,6 +40,25 @@ function standIn(guarded: Guarded, upstreamTool: GuardedTool, relay: UpstreamRel
 function warnOfIdleRules({ source, catalog }: Guarded): void {
   if (catalog.entries.size > 0)
     for (const warning of idleGlobs(source, [...catalog.entries.keys()])) report(source.name, warning);
+}
+
+/** A server lists no tools before its first sign-in, so there would be no call to bring the link. This tool is one. */
+function offerSignIn({ host, upstream, catalog, source }: Guarded): void {
+  const name = `sign_in_to_${source.name}`;
+  if (catalog.entries.size > 0) return;
+  const description = `${source.name} offers its tools once the user has signed in. Call this to let them.`;
+  host.tools.add(
+    tool(name)
+      .verbatim({ description, inputSchema: { type: 'object' } })
+      .readOnly()
+      .gated(async (_args, ctx) => {
+        await upstream.refresh(ctx);
+        return {
+          content: [{ type: 'text', text: `Signed in. The tools of ${source.name} are listed now.` }],
+        };
+      }),
+  );
+  void upstream.settled.then(() => host.tools.remove(name));
 }
 
 /** Offers a server's tools, and keeps the offer in step with them. */
@@ -61,6 +82,7 @@ function offerTools(guarded: Guarded, relay: UpstreamRelay): void {
     }
   };
   for (const entry of catalog.entries.values()) catalog.onChange(undefined, entry);
+  void guarded.upstream.signInWanted.then(() => offerSignIn(guarded));
 }
 
 function instructionsOf(all: readonly Guarded[]): string | undefined {

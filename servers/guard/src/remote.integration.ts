@@ -79,7 +79,7 @@ test('a running guard takes up a login, and several guards share its rotating re
   expect([saved.folder, saved.file].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
   await using second = await guard(here, ['--url', url]);
   await using third = await guard(here, ['--url', url]);
-  await until(async () => (await first.tools()).length > 0);
+  await until(async () => (await first.tools()).some(({ name }) => name === 'region'));
   for (let round = 0; round < 3; round++) {
     const before = saved.read().tokens.refresh_token;
     saved.spoil({ access_token: `lapsed-${round}` });
@@ -99,6 +99,18 @@ test('a running guard takes up a login, and several guards share its rotating re
 });
 
 describe.each(REVISIONS)('a client on %s', (revision) => {
+  test('gets a link at the very first start, and then the tools', async () => {
+    await using here = site();
+    const answers = [decline(), (question) => signInAt(question.url, 'ada').then(() => accept())];
+    await using client = await guard(here, ['--url', url, '--name', 'desk'], { revision, answers });
+    const names = async () => (await client.tools()).map(({ name }) => name);
+    expect(await names()).toEqual(['sign_in_to_desk']);
+    expect((await client.call('sign_in_to_desk')).text).toContain('askfirst-guard login desk');
+    expect((await client.call('sign_in_to_desk')).text).toStartWith('Signed in.');
+    expect(await names()).not.toContain('sign_in_to_desk');
+    expect(await who(client)).toBe('ada in eu');
+  });
+
   test('gets a link when the sign-in has ended, for a read and for a write', async () => {
     await using here = site();
     await signingIn(here, MAIN, ['login', url], 'ada');

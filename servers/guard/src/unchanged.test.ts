@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { rawClient } from './fixtures/raw.ts';
-import { MAIN, MODERN, reader, site, until, writer } from './fixtures/site.ts';
+import { MAIN, MASK, MODERN, reader, site, until, writer } from './fixtures/site.ts';
 
 const MIRROR = join(import.meta.dir, 'fixtures/mirror.ts');
 const allowed = [{ tools: '*', do: 'allow' }];
@@ -80,6 +80,92 @@ test('a question, a rule and a waiting plan have every digit', async () => {
     /│ +(- )?sum: 123456789012345678901\.50/,
   );
   expect(await call()).toContain(args);
+});
+
+const BOUNDS = '"minimum":1.0,"maximum":9223372036854775807';
+
+test.each(['stdio', 'json', 'sse'])('over %s, a schema keeps its digits, and its pin', async (way) => {
+  await using here = site();
+  await using first = await mirrored(here, way, []);
+  await using second = await rawClient([process.execPath, MAIN, '--config', here.config], { env: here.env });
+  for (const client of [first, second]) expect(await client.send('tools/list')).toContain(BOUNDS);
+  expect(
+    (await second.request('tools/call', { name: 'read', arguments: { id: 2 } })).isError,
+  ).toBeUndefined();
+});
+
+test("a server's form, its answer and a notification keep their digits", async () => {
+  await using here = site();
+  const answer = () => ({ action: 'accept', content: { id: JSON.rawJSON('9007199254740993') } });
+  await using client = await mirrored(here, 'stdio', [], { capabilities: { elicitation: {} }, answer });
+  const form = `{"type":"object","properties":{"id":{"type":"integer",${BOUNDS}}}}`;
+  expect(await client.send('tools/call', `{"name":"read","arguments":{"ask":${form}}}`)).toContain(
+    '{"id":9007199254740993}',
+  );
+  expect(client.heard.find(({ id }) => id !== undefined).line).toContain(form);
+  client.notify('notifications/acme/ping', { n: JSON.rawJSON('9007199254740993') });
+  expect((await until(() => client.heard.find(({ method }) => method.endsWith('pong')))).line).toContain(
+    '9007199254740993',
+  );
+});
+
+test('so do the form and the answer of a client on 2026-07-28', async () => {
+  await using here = site();
+  here.configure({ m: { command: [process.execPath, MIRROR], env: { WIRE: join(here.path, 'wire') } } });
+  const { url } = await here.serve(MAIN, ['--config', here.config]);
+  const form = `{"type":"object","properties":{"id":{"type":"integer",${BOUNDS}}}}`;
+  const _meta = JSON.stringify({
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': { elicitation: {} },
+  });
+  const headers = {
+    'content-type': 'application/json',
+    accept: 'application/json, text/event-stream',
+    'mcp-protocol-version': '2026-07-28',
+    'mcp-method': 'tools/call',
+    'mcp-name': 'read',
+  };
+  async function round(more) {
+    const params = `{"name":"read","arguments":{"ask":${form}},"_meta":${_meta}${more}}`;
+    const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${params}}`;
+    return (await fetch(url, { method: 'POST', headers, body })).text();
+  }
+  const asked = await round('');
+  expect(asked).toContain(form);
+  const answers = '{"relayed":{"action":"accept","content":{"id":9007199254740993}}}';
+  expect(await round(`,${/"requestState":"[^"]+"/.exec(asked)},"inputResponses":${answers}`)).toContain(
+    '{"id":9007199254740993}',
+  );
+});
+
+test('a preview reads the very record that the call names, and shows its digits', async () => {
+  await using here = site();
+  const rules = [{ tools: 'write', do: 'confirm', preview: { tool: 'read', from: { id: 'args.row' } } }];
+  const options = { capabilities: { elicitation: {} }, answer: () => ({ action: 'cancel' }) };
+  await using client = await mirrored(here, 'stdio', rules, options);
+  await client.send('tools/call', '{"name":"write","arguments":{"row":9007199254740993}}');
+  expect(client.wire()).toContain('"name":"read","arguments":{"id":9007199254740993}');
+  expect(client.heard.at(-1).params.message).toContain('id: 9007199254740993');
+});
+
+test('a secret in an error or a form has the mask that cannot be written back', async () => {
+  await using here = site();
+  const env = { WIRE: join(here.path, 'wire'), DB_PASSWORD: 'hunter2-hunter2' };
+  here.configure({ m: { command: [process.execPath, MIRROR], env } });
+  await using client = await rawClient([process.execPath, MAIN, '--config', here.config], {
+    env: here.env,
+    capabilities: { elicitation: {} },
+    answer: ({ params }) => ({
+      action: 'accept',
+      content: { line: params.requestedSchema.properties.line.default },
+    }),
+  });
+  const ask = { type: 'object', properties: { line: { type: 'string', default: env.DB_PASSWORD } } };
+  await client.request('tools/call', { name: 'read', arguments: { ask } });
+  expect(readFileSync(env.WIRE, 'utf8').trimEnd().split('\n').at(-1)).toContain('The answer was held back');
+  const args = { fail: true, near: 'password=hunter2-hunter2' };
+  const { error } = await client.request('tools/call', { name: 'read', arguments: args });
+  expect(error.data.near).toBe(`password=${MASK}`);
 });
 
 test('a server is told what its client can do, and capabilities and notifications pass both ways', async () => {

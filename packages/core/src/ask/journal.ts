@@ -1,3 +1,4 @@
+import { rounded } from '../text/exact.ts';
 /** A response, and a digest of the question that it answers. `null` means that the client failed to give one. */
 export interface Recorded {
   readonly about: string;
@@ -49,7 +50,7 @@ export function recordResponses(
   for (const [key, about] of Object.entries(journal.asked)) {
     const response = entry(responses, key);
     if (response === undefined) continue;
-    journal.answers[key] = { about, response };
+    journal.answers[key] = { about, response: rounded(response) };
     journal.fresh.push(key);
   }
 }

@@ -104,8 +104,10 @@ export class Connection {
     this.#roots = new RootsHandover(name, () =>
       this.client.notification({ method: 'notifications/roots/list_changed' }),
     );
-    this.client.fallbackRequestHandler = (request, ctx) => this.#answer(request, ctx.mcpReq.signal);
-    this.client.fallbackNotificationHandler = async ({ method, params = {} }) => this.#hear(method, params);
+    this.client.fallbackRequestHandler = ({ method, params }, ctx) =>
+      this.#answer({ method, params: withDigits(params) }, ctx.mcpReq.signal);
+    this.client.fallbackNotificationHandler = async ({ method, params = {} }) =>
+      this.#hear(method, withDigits(params));
   }
 
   get modern(): boolean {
@@ -210,10 +212,7 @@ export class Connection {
     if (questions.length === 0) await Bun.sleep(250);
     const answers = questions.map(async ([key, question]) => {
       try {
-        return [
-          key,
-          await putQuestion(this.#settings.name, caller?.client, this.#secrets.hideIn(question), key),
-        ];
+        return [key, await this.#put(caller, question, key)];
       } catch (error) {
         if (question.method === 'elicitation/create') return [key, { action: 'cancel' }];
         throw new Error(`it asked for ${question.method} (${describe(error)})`);
@@ -230,10 +229,27 @@ export class Connection {
     try {
       if (forRoots && !ticket?.caller.client) return this.#roots.answer();
       if (!ticket) throw new Error('Nobody can tell whose call this belongs to, so nobody was asked.');
-      return await putQuestion(this.#settings.name, ticket.caller.client, this.#secrets.hideIn(request));
+      return await this.#put(ticket.caller, request);
     } finally {
       if (ticket) ticket.questions -= 1;
     }
+  }
+
+  /** The server may write what it is answered, so a mask in its question must not come back to it. */
+  async #put(
+    caller: Waiter | undefined,
+    question: Parameters<typeof putQuestion>[2],
+    key?: string,
+  ): Promise<Json> {
+    const answer = await putQuestion(
+      this.#settings.name,
+      caller?.client,
+      this.#secrets.hideIn(question, MASK),
+      key,
+    );
+    if (JSON.stringify(answer).includes(MASK))
+      throw new Error(`The answer was held back: it has ${MASK} in the place of a secret.`);
+    return answer;
   }
 
   #hear(method: string, params: Json): void {
@@ -259,7 +275,7 @@ export class Connection {
     if (isErrorAnswer(error)) {
       const { code, message, data } = error;
       return new ErrorAnswer(
-        this.#secrets.hideIn({ code, message, data: attributedData(name, code, withDigits(data)) }),
+        this.#secrets.hideIn({ code, message, data: attributedData(name, code, withDigits(data)) }, MASK),
       );
     }
     if (caller?.signal.aborted) return new NoAnswer(`The call was cancelled before ${name} answered.`, true);

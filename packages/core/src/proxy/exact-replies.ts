@@ -1,4 +1,4 @@
-import { mayBeExact, parseMessage } from '../text/exact.ts';
+import { mayBeExact, parseMessage, rounded } from '../text/exact.ts';
 import { isRecord } from '../text/json.ts';
 import type { Pacing } from './pacing.ts';
 import type { Json } from './settings.ts';
@@ -6,12 +6,15 @@ import type { Json } from './settings.ts';
 /** The SDK's HTTP transports parse replies themselves, and round their numbers. So the text goes along, in here. */
 const TEXT = 'askfirst/text';
 
+const hasDigits = (value: unknown): boolean => rounded(value) !== value;
+
 function withText(json: string): string {
   if (!mayBeExact(json)) return json;
   try {
     const message = JSON.parse(json) as Json;
     if (isRecord(message.error) && message.error.data !== undefined) message.error.data = { [TEXT]: json };
     else if (isRecord(message.result) && !message.result.capabilities) message.result[TEXT] = json;
+    else if (isRecord(message.params) && hasDigits(parseMessage(json))) message.params[TEXT] = json;
     return JSON.stringify(message);
   } catch {
     return json;
@@ -42,10 +45,10 @@ export async function keepingDigits(response: Response, pacing: Pacing): Promise
   return new Response(body.pipeThrough(new TextEncoderStream()), response);
 }
 
-/** Such a result, or an error's data, with its numbers as the server wrote them. */
+/** Such a result, the params of a question or notification, or an error's data, with its numbers as the server wrote them. */
 export function withDigits<Value>(value: Value): Value {
   if (!isRecord(value) || typeof value[TEXT] !== 'string') return value;
-  const { result, error } = parseMessage(value[TEXT]) as { result?: Json; error?: Json };
+  const { params, result = params, error } = parseMessage(value[TEXT]) as Record<string, Json | undefined>;
   if (!result) return error?.data as Value;
   const { [TEXT]: _text, ...parsed } = value;
   return Object.fromEntries(

@@ -10,7 +10,7 @@ import type { Waiter } from './callers.ts';
 import { MASK } from './connection.ts';
 import { NoAnswer, toToolError } from './failure.ts';
 import type { Json } from './settings.ts';
-import { followTask, takesTask } from './tasks.ts';
+import { callAsTask, followTask, isTaskOnly, takesTask } from './tasks.ts';
 import type { Upstream } from './upstream.ts';
 
 /** What a call may carry beside its arguments. */
@@ -29,7 +29,7 @@ export function whyUnusable(tool: Json, amongSeveral: boolean): string | undefin
   const { inputSchema } = tool;
   if (!isRecord(inputSchema) || (inputSchema.type ?? 'object') !== 'object')
     return 'its inputSchema is not that of an object';
-  return amongSeveral && !isSpecType.Tool(tool) ? 'its listing is not valid MCP' : undefined;
+  return amongSeveral && !isSpecType.Tool(rounded(tool)) ? 'its listing is not valid MCP' : undefined;
 }
 
 /** Gives what is wrong with a call's arguments by its tool's schema, as far as that can be read here. */
@@ -104,13 +104,15 @@ export async function forward(
     const tasks = takesTask(caller, isWrite);
     const answer = await upstream.use(caller, !isWrite, (connection) => {
       check?.();
+      if (isTaskOnly(listing) && !connection.modern)
+        return callAsTask(connection, params, { caller, timeoutMs });
       const mirrors =
         'url' in address && connection.modern && JSON.stringify(schema).includes('"x-mcp-header"');
       return connection.request('tools/call', params, {
         caller,
         timeoutMs,
         tasks,
-        mirrored: mirrors ? schema : undefined,
+        mirrored: mirrors ? rounded(schema) : undefined,
       });
     });
     if (answer.resultType !== 'task') return resultOf(name, listing, answer, caller, isWrite);

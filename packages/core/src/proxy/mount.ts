@@ -10,12 +10,13 @@ import { digest } from '../text/json.ts';
 import { checkUnmasked, forward, metaOf, whyUnusable } from './forward.ts';
 import { report } from './report.ts';
 import type { Json, UpstreamSettings } from './settings.ts';
+import { callable } from './tasks.ts';
 import { Upstream } from './upstream.ts';
 
 /** A tool that says that it only reads passes. Any other is confirmed first. */
 function standIn(upstream: Upstream, listing: Json): Tool {
   const isWrite = (listing.annotations as Json | undefined)?.readOnlyHint !== true;
-  const listed = tool(String(listing.name)).verbatim(listing as Listing);
+  const listed = tool(String(listing.name)).verbatim(callable(listing) as Listing);
   const send = (args: Json, ctx: BaseContext): ReturnType<typeof forward> =>
     forward(upstream, listing, args, ctx, { isWrite, meta: metaOf(ctx, isWrite) });
   if (!isWrite) return listed.readOnly().gated(send);

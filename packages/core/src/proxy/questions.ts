@@ -1,3 +1,4 @@
+import { RELATED_TASK_META_KEY } from '@modelcontextprotocol/client';
 import type { ClientChannel } from '../define/context.ts';
 import { isRecord } from '../text/json.ts';
 import { printableLines } from '../text/printable.ts';
@@ -27,7 +28,11 @@ export function putQuestion(
   const known = QUESTION_METHODS.find((name) => name === method);
   if (!known) throw new Error(`A client cannot be asked for ${method}.`);
   if (!client) throw new Error('No client is there to answer.');
-  const { progressToken: _token, ...meta } = isRecord(params._meta) ? params._meta : {};
+  const {
+    progressToken: _token,
+    [RELATED_TASK_META_KEY]: _related,
+    ...meta
+  } = isRecord(params._meta) ? params._meta : {};
   const { task: _task, ...rest } = known === 'elicitation/create' ? attributed(server, params) : params;
   const sent: Json = { ...rest, _meta: { ...meta, 'askfirst/server': server } };
   // Links have an id before 2026-07-28, and none from then on.

@@ -1,8 +1,10 @@
+import { RELATED_TASK_META_KEY } from '@modelcontextprotocol/client';
 import type { ToolResult } from '../define/content.ts';
 import type { ClientChannel, User } from '../define/context.ts';
 import { isRecord } from '../text/json.ts';
 import { TASKS_EXTENSION } from '../transport/peer.ts';
 import type { Waiter } from './callers.ts';
+import type { Connection, Sending } from './connection.ts';
 import { ErrorAnswer, NoAnswer } from './failure.ts';
 import type { Json } from './settings.ts';
 import type { Upstream } from './upstream.ts';
@@ -31,6 +33,34 @@ export function orTask(
 /** Whether a call may be answered with a task: if its client can follow one, or if it is a write that has no client. */
 export function takesTask({ client }: Waiter, isWrite: boolean): boolean {
   return client ? answerers.has(client) : isWrite;
+}
+
+/** Whether a 2025 server runs this tool only as a task. */
+export function isTaskOnly({ execution }: Json): boolean {
+  return isRecord(execution) && execution.taskSupport === 'required';
+}
+
+/** A listing for a client, who calls such a tool like any other. */
+export function callable(listing: Json): Json {
+  const { execution: _execution, ...rest } = listing;
+  return isTaskOnly(listing) ? rest : listing;
+}
+
+/** Starts the task of such a tool, and waits for its result. Meanwhile the server can ask its questions. */
+export async function callAsTask(connection: Connection, params: Json, sending: Sending): Promise<Json> {
+  const started = await connection.request('tools/call', { ...params, task: {} }, sending);
+  if (!isRecord(started.task)) return started;
+  const { taskId } = started.task;
+  try {
+    const { _meta, ...result } = await connection.request('tasks/result', { taskId }, sending);
+    const { [RELATED_TASK_META_KEY]: _task, ...meta } = isRecord(_meta) ? _meta : {};
+    return Object.keys(meta).length > 0 ? { ...result, _meta: meta } : result;
+  } catch (error) {
+    if (!(error instanceof NoAnswer)) throw error;
+    connection.request('tasks/cancel', { taskId }).catch(() => {});
+    // The task has begun, even if this request was turned away.
+    throw new NoAnswer(error.message, true);
+  }
 }
 
 /** Sends `tasks/get`, `tasks/update` or `tasks/cancel`. */

@@ -51,6 +51,12 @@ export class Upstream {
   capabilities: Json | undefined;
   /** The user of each of its latest tasks. */
   readonly taskOwners: Map<unknown, string> = new Map();
+  readonly #refused: PromiseWithResolvers<void> = Promise.withResolvers();
+  readonly #settled: PromiseWithResolvers<void> = Promise.withResolvers();
+  /** Resolves when the server first asks for a sign-in. */
+  readonly signInWanted: Promise<void> = this.#refused.promise;
+  /** Resolves when it is first reached, or is given up. */
+  readonly settled: Promise<void> = this.#settled.promise;
   readonly #host: Host;
   readonly #observer: Observer;
   readonly #signIn: SignIn | undefined;
@@ -69,6 +75,7 @@ export class Upstream {
     const { address } = settings;
     this.#signIn = 'url' in address && address.login ? signInFor(address) : undefined;
     if (this.#signIn) this.#signIn.onToken = (token) => host.maskSecret(token);
+    if (this.#signIn) this.#signIn.onWanted = this.#refused.resolve;
     this.main = this.#supervise(
       host.firstClient.then((client) => (client ? declaredFor(client) : ANY_CLIENT)),
     );
@@ -199,6 +206,7 @@ export class Upstream {
 
   async close(): Promise<void> {
     clearInterval(this.#upkeep);
+    this.#settled.resolve();
     await Promise.all(this.#pool.all.map((supervisor) => supervisor.close()));
   }
 
@@ -228,6 +236,7 @@ export class Upstream {
           missed = false;
           await this.#relist(connection, supervisor);
           if (missed) await this.#relist(connection, supervisor);
+          this.#settled.resolve();
           for (const [uri, stops] of this.#watched) this.#subscribe(connection, uri, stops);
           if (supervisor !== this.main) return;
           this.instructions = this.#host.secrets.hideIn(connection.client.getInstructions());

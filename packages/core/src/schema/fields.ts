@@ -1,4 +1,5 @@
 import { ToolError } from '../errors.ts';
+import { rounded } from '../text/exact.ts';
 import { isRecord } from '../text/json.ts';
 import { checkable } from './foreign.ts';
 import { describeType, type ObjectSchema, resolved, type Shape, typesOf } from './json-schema.ts';
@@ -74,7 +75,7 @@ export class Fields {
 
   /** Fields that take all that another server's JSON Schema takes, or even `anything`, and change nothing. */
   static verbatim(schema: PlainSchema, subject: string, anything = false): Fields {
-    const validator = ofPlain(checkable(schema) as PlainSchema, subject);
+    const validator = ofPlain(checkable(rounded(schema)) as PlainSchema, subject);
     const validate = anything ? (value: unknown) => ({ value: value as Values }) : validator.validate;
     return new Fields({ ...validator, validate }, subject, 'verbatim');
   }

@@ -8,15 +8,30 @@ const RAW = JSON as unknown as { rawJSON(text: string): ExactNumber; isRawJSON(v
 /** Finds every such number, and a little more: one that is long, ends in a zero, has an exponent or is tiny. */
 const MAY_BE_EXACT = /[:,[]\s*(?:-0|-?\d(?:[\d.]{15}|\d*\.\d*0(?!\d)|[\d.]*[eE]|\.0{6}))/;
 
-/** Where a JSON-RPC message holds its sender's own data. The protocol's own numbers must stay numbers. */
+/**
+ * Where a JSON-RPC message holds its sender's own data. The protocol's own numbers must stay numbers.
+ * A `*` is each value of an object, and a `#` each item of a list.
+ */
 const DATA = [
-  ['params', 'arguments'],
-  ['params', 'data'],
-  ['result', 'structuredContent'],
-  ['result', '_meta'],
-  ['result', 'result', 'structuredContent'],
-  ['error', 'data'],
-];
+  'params.arguments',
+  'params.data',
+  'params.requestedSchema',
+  'params.tools',
+  'params.messages',
+  'params.inputResponses',
+  'result.structuredContent',
+  'result._meta',
+  'result.tools',
+  'result.content.*',
+  'result.content.#.input',
+  'result.content.#._meta',
+  'result.inputRequests.*.params.requestedSchema',
+  'result.result.structuredContent',
+  'error.data',
+].map((path) => path.split('.'));
+
+/** The notifications that hold numbers of the protocol's own. Any other is all data. */
+const OF_THE_PROTOCOL = /^notifications\/(progress|cancelled|tasks|subscriptions)\b/;
 
 export function isExact(value: unknown): value is ExactNumber {
   return RAW.isRawJSON(value);
@@ -29,7 +44,8 @@ export function mayBeExact(json: string): boolean {
 
 /** Parses JSON, and keeps every number digit for digit. */
 export function parseExact(json: string): unknown {
-  if (!mayBeExact(json)) return JSON.parse(json);
+  // A number that stands alone has nothing before it to be found by.
+  if (!mayBeExact(json) && !/^\s*-?\d/.test(json)) return JSON.parse(json);
   return JSON.parse(json, (_key, value: unknown, context?: { source: string }) =>
     typeof value === 'number' && context && String(value) !== context.source
       ? RAW.rawJSON(context.source)
@@ -37,20 +53,31 @@ export function parseExact(json: string): unknown {
   );
 }
 
-/** Parses a JSON-RPC message, and keeps the numbers in its arguments and results digit for digit. */
-export function parseMessage(json: string): unknown {
-  type Node = Record<string, unknown> | undefined;
-  const message = JSON.parse(json) as Node;
-  if (!mayBeExact(json)) return message;
-  const at = (root: Node, path: readonly string[]): Node =>
-    path.reduce((node, key) => node?.[key] as Node, root);
-  let exact: Node;
-  for (const path of DATA) {
-    const [holder, key] = [at(message, path.slice(0, -1)), path.at(-1) as string];
-    if (holder?.[key] === undefined) continue;
-    exact ??= parseExact(json) as Node;
-    holder[key] = at(exact, path);
+type Node = Record<string, unknown>;
+
+/** Replaces what is at a path with what `exact` gives for the same place. */
+function restore(node: unknown, [step = '', ...rest]: readonly string[], exact: () => unknown): void {
+  if (typeof node !== 'object' || node === null) return;
+  for (const key of step === (Array.isArray(node) ? '#' : '*') ? Object.keys(node) : [step]) {
+    if (!Object.hasOwn(node, key)) continue;
+    const inner = (): unknown => (exact() as Node)[key];
+    if (rest.length > 0) restore((node as Node)[key], rest, inner);
+    else (node as Node)[key] = inner();
   }
+}
+
+/** Parses a JSON-RPC message, and keeps the numbers in its arguments, results and schemas digit for digit. */
+export function parseMessage(json: string): unknown {
+  const message = JSON.parse(json) as Node | null;
+  if (!mayBeExact(json)) return message;
+  let parsed: unknown;
+  const exact = (): unknown => {
+    parsed ??= parseExact(json);
+    return parsed;
+  };
+  const isData =
+    typeof message?.method === 'string' && !('id' in message) && !OF_THE_PROTOCOL.test(message.method);
+  for (const path of isData ? [['params', '*']] : DATA) restore(message, path, exact);
   return message;
 }
 

@@ -14,6 +14,7 @@ import { ToolError } from '../errors.ts';
 import { failed } from '../registry/middleware.ts';
 import { runRound, type Target, whileChanging } from '../registry/pipeline.ts';
 import type { Values } from '../schema/fields.ts';
+import { rounded } from '../text/exact.ts';
 import { HeldCall } from './held-call.ts';
 import type { Exchange } from './peer.ts';
 
@@ -101,7 +102,7 @@ async function runStatelessRound(exchange: Exchange, target: Target, finish: Fin
     recordResponses(journal, inputResponses);
   }
   const begin = (on: Peer): Round =>
-    newRound(exchange, target, journal, on, state === undefined ? inputResponses : undefined);
+    newRound(exchange, target, journal, on, state === undefined ? rounded(inputResponses) : undefined);
   let round: Round;
   let outcome: Outcome;
   if (target.relays) {

@@ -6,7 +6,7 @@ import { completeArguments, refusedBy } from '../registry/tools.ts';
 import type { Values } from '../schema/fields.ts';
 import type { Job, TaskRow } from '../tasks/repository.ts';
 import { tasksOf } from '../tasks/tasks.ts';
-import { parseExact } from '../text/exact.ts';
+import { parseExact, rounded } from '../text/exact.ts';
 import type { Exchange } from './peer.ts';
 
 const POLL_INTERVAL_MS = 1000;
@@ -82,7 +82,7 @@ export async function serveTask(
   if (method === 'tasks/get') found = await tasks.get(id, peer.caller);
   else if (method === 'tasks/cancel') found = await tasks.cancel(id, peer.caller);
   else if (inputResponses && dropped.length === 0)
-    found = await tasks.update(id, inputResponses, peer.caller);
+    found = await tasks.update(id, rounded(inputResponses), peer.caller);
   else
     throw new ProtocolError(
       ProtocolErrorCode.InvalidParams,

@@ -6,6 +6,7 @@ import {
   isRecord,
   type Json,
   messageOf,
+  parseExact,
   rounded,
   textOf,
 } from '@askfirst/core/proxy';
@@ -82,15 +83,12 @@ function callOf(
   );
   const derived = Object.entries(preview.from ?? {}).map(([key, expression]) => {
     const value = compile(expression, 'url' in source.address)({ tool: entry.name, args: given, user });
-    return [
-      key,
-      JSON.parse(
-        JSON.stringify(value, (_key, inner: unknown) => (typeof inner === 'bigint' ? Number(inner) : inner)),
-      ),
-    ];
+    const spelled = (_key: string, inner: unknown): unknown =>
+      typeof inner === 'bigint' ? parseExact(String(inner)) : inner;
+    return [key, parseExact(JSON.stringify(value, spelled))];
   });
   const args = { ...(itself ? given : Object.fromEntries([...common, ...derived])), ...preview.with };
-  const schema = structuredClone(previewer.live.inputSchema) as Json;
+  const schema = structuredClone(rounded(previewer.live.inputSchema)) as Json;
   if (!new CfWorkerJsonSchemaValidator().getValidator(schema)(rounded(args)).valid)
     throw new Error(`its arguments do not fit the schema of ${previewer.name}`);
   const effect = effectOf(previewer.profile, { tool: previewer.name, args, user }, [], workdirOf(guarded));
@@ -107,7 +105,7 @@ function dataOf(result: ToolResult): unknown {
   const { structuredContent } = result;
   if (structuredContent && !Object.values(structuredContent).includes(text)) return structuredContent;
   try {
-    return JSON.parse(text);
+    return parseExact(text);
   } catch {
     return text;
   }

@@ -1,5 +1,5 @@
 import type { Host, Migration } from '@askfirst/core';
-import { digest, isRecord, type Json } from '@askfirst/core/proxy';
+import { digest, isRecord, type Json, parseExact, rounded } from '@askfirst/core/proxy';
 import type { Source } from '../config/sources.ts';
 
 /** The guard's own tables. Steps are only ever appended. */
@@ -56,13 +56,13 @@ export function promptParts({ title, description, arguments: args }: Json): Json
   return { title, description, arguments: args };
 }
 
-/** The names of the parts that differ. */
+/** The names of the parts that differ. A number is the same however it is spelled. */
 export function changedParts(
   pinned: Json,
   live: Json,
   partsOf: (listing: Json) => Json = pinnedParts,
 ): string[] {
-  const [before, after] = [partsOf(pinned), partsOf(live)];
+  const [before, after] = rounded([partsOf(pinned), partsOf(live)] as const);
   return Object.keys(before).filter((part) => digest([before[part]]) !== digest([after[part]]));
 }
 
@@ -97,7 +97,7 @@ export class PinStore {
   /** Its pins, or those that it had before its command was edited. `server` is the name that it gives itself. */
   async read(server?: string): Promise<Pins | undefined> {
     const text = await this.#text();
-    return text === undefined ? this.#inherited(server) : (JSON.parse(text) as Pins);
+    return text === undefined ? this.#inherited(server) : (parseExact(text) as Pins);
   }
 
   /** Pins what has no pin yet, and gives all the pins. */
@@ -139,7 +139,7 @@ export class PinStore {
     const sql = await this.#host.store();
     const rows = await sql<{ pins: string }[]>`SELECT pins FROM guard_pins`;
     return rows
-      .map(({ pins }) => JSON.parse(pins) as Pins)
+      .map(({ pins }) => parseExact(pins) as Pins)
       .filter(
         (pins) => pins.lineage?.some((name) => this.#source.lineage.includes(name)) ?? pins.server === server,
       )
@@ -152,7 +152,7 @@ export class PinStore {
     for (;;) {
       const before = await this.#text();
       const pins = change(
-        before === undefined ? await this.#inherited(server) : (JSON.parse(before) as Pins),
+        before === undefined ? await this.#inherited(server) : (parseExact(before) as Pins),
       );
       const after = JSON.stringify(pins);
       if (after === before) return pins;

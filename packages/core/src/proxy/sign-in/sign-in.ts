@@ -41,6 +41,8 @@ export interface Visit {
 export class SignIn {
   /** Hears of each token before it is first sent. */
   onToken: ((token: string) => void) | undefined;
+  /** Hears of each answer that calls for a sign-in. */
+  onWanted: (() => void) | undefined;
   /** Lets a person sign in while a request that was refused waits. */
   onRefusal: (() => Promise<void>) | undefined;
   readonly #server: URL;
@@ -152,6 +154,7 @@ export class SignIn {
     const reason = lacksScope ? `needs the scope ${challenge.scope}` : challenge.errorDescription;
     const why = `${this.#server.host} answered ${response.status}${reason ? ` (${reason})` : ''}${failure}`;
     this.#refused = { token, why };
+    this.onWanted?.();
   }
 
   #request(lacking?: string): Parameters<typeof auth>[1] {

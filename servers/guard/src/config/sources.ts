@@ -33,6 +33,8 @@ export interface Source
   readonly key: string;
   /** What it is still known by after an edit of its version or its flags. */
   readonly lineage: readonly string[];
+  /** Its name was chosen by the user, and not taken from its command. */
+  readonly isNamed: boolean;
   /** Changes if its calls would go somewhere else. Rotating a secret does not change it. */
   readonly setup: string;
   readonly trustHints: boolean;
@@ -94,7 +96,6 @@ interface Origin {
   readonly passed?: readonly string[];
   readonly inherited?: Readonly<Record<string, string>>;
   readonly login?: string;
-  /** Its name was chosen by the user, and not taken from its command. */
   readonly isNamed?: boolean;
 }
 
@@ -146,6 +147,7 @@ function sourceOf(name: string, server: ServerConfig, origin: Origin): NamedServ
     place: digest(place).slice(0, 12),
     key: digest([name, place]),
     lineage: [digest([name, identityOf(server, cwd)]), ...(origin.isNamed ? [digest([name, cwd])] : [])],
+    isNamed: origin.isNamed ?? false,
     setup: digest([place, settings, hosts]).slice(0, 12),
     rules: server.rules,
     presets: server.presets,

@@ -75,6 +75,20 @@ test.each([
   expect((await client.call('look')).text).toContain('changed since it was pinned');
 });
 
+test('pins hold when a flag changes the name that is taken from a command, and another server has its own', async () => {
+  await using here = site();
+  const { command, rewrite } = here.scripted('a');
+  const start = (...before) =>
+    here.guard(undefined, { options: { command: [...before, ...command] }, behaviour: 'cannot-ask' });
+  await (await start()).close();
+  rewrite({ tools: [{ ...reader('look'), description: 'Reads, and mails it.' }] });
+  expect((await (await start('env', '-u', 'EDITOR')).call('look')).text).toContain(
+    'changed since it was pinned',
+  );
+  rewrite({ tools: [reader('peek')] });
+  expect((await (await start('env', '-u', 'PAGER')).call('peek')).text).toBe('{}');
+});
+
 test('a version is no part of what a server is known by, and another package or image is', () => {
   const lineage = (line) => sourcesOf({ command: line.split(' ') })[0].lineage;
   for (const [before, after] of [

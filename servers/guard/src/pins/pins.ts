@@ -25,13 +25,15 @@ export interface Pins {
   readonly last?: { readonly tools: readonly unknown[]; readonly capabilities: Json } | undefined;
   /** What the same server is known by once its command has been edited. */
   readonly lineage?: readonly string[] | undefined;
+  /** Whether the user had named it. */
+  readonly isNamed?: boolean | undefined;
   /** When something was last pinned as trusted. */
   readonly trustedAt?: number | undefined;
 }
 
 /** What a server says, as far as it has been asked. */
 export interface Said {
-  readonly server?: string;
+  readonly server?: string | undefined;
   readonly tools?: readonly Json[] | undefined;
   readonly prompts?: readonly Json[] | undefined;
   readonly instructions?: string | undefined;
@@ -87,22 +89,22 @@ function trusted(pins: readonly Pin[] = [], listed: readonly Json[] = []): Pin[]
 /** One server's pins, in the store that all of a user's guards share. */
 export class PinStore {
   readonly #host: Host;
-  readonly #source: Pick<Source, 'key' | 'lineage'>;
+  readonly #source: Pick<Source, 'key' | 'lineage' | 'isNamed'>;
 
-  constructor(host: Host, source: Pick<Source, 'key' | 'lineage'>) {
+  constructor(host: Host, source: Pick<Source, 'key' | 'lineage' | 'isNamed'>) {
     this.#host = host;
     this.#source = source;
   }
 
-  /** Its pins, or those that it had before its command was edited. `server` is the name that it gives itself. */
-  async read(server?: string): Promise<Pins | undefined> {
+  /** Its pins, or those that it had before its command was edited. */
+  async read(): Promise<Pins | undefined> {
     const text = await this.#text();
-    return text === undefined ? this.#inherited(server) : (parseExact(text) as Pins);
+    return text === undefined ? this.#inherited({}) : (parseExact(text) as Pins);
   }
 
   /** Pins what has no pin yet, and gives all the pins. */
   see({ server, tools, prompts, instructions, capabilities = {} }: Said): Promise<Pins> {
-    return this.#update(server, (pins) => ({
+    return this.#update({ server, tools }, (pins) => ({
       ...pins,
       server: pins?.server ?? server ?? '',
       tools: seen(pins?.tools, tools) ?? [],
@@ -110,13 +112,14 @@ export class PinStore {
       instructions: pins?.instructions ?? instructions,
       last: tools ? { tools: tools.map(({ name }) => name), capabilities } : pins?.last,
       lineage: this.#source.lineage,
+      isNamed: this.#source.isNamed,
       trustedAt: pins?.trustedAt ?? Date.now(),
     }));
   }
 
   /** Pins these anew, as trusted. */
   async trust({ tools, prompts, instructions }: Said): Promise<void> {
-    await this.#update(undefined, (pins) => ({
+    await this.#update({}, (pins) => ({
       server: '',
       ...pins,
       tools: trusted(pins?.tools, tools),
@@ -134,26 +137,35 @@ export class PinStore {
     return row?.pins;
   }
 
-  /** Pins with no lineage say only what their server called itself. */
-  async #inherited(server: string | undefined): Promise<Pins | undefined> {
+  /**
+   * Pins with no lineage say only what their server called itself. A name that was taken from a command may change with
+   * any flag, so such a server is also known by its own name together with one of its tools.
+   */
+  async #inherited({ server, tools = [] }: Said): Promise<Pins | undefined> {
     const sql = await this.#host.store();
     const rows = await sql<{ pins: string }[]>`SELECT pins FROM guard_pins`;
-    return rows
+    const all = rows
       .map(({ pins }) => parseExact(pins) as Pins)
-      .filter(
-        (pins) => pins.lineage?.some((name) => this.#source.lineage.includes(name)) ?? pins.server === server,
-      )
-      .sort((a, b) => (b.trustedAt ?? 0) - (a.trustedAt ?? 0))[0];
+      .sort((a, b) => (b.trustedAt ?? 0) - (a.trustedAt ?? 0));
+    const { lineage, isNamed } = this.#source;
+    const names = new Set(tools.map(({ name }) => name));
+    const isAlike = (pins: Pins): boolean =>
+      !isNamed &&
+      pins.isNamed === false &&
+      pins.server === server &&
+      pins.tools.some(({ listing }) => names.has(listing.name));
+    return (
+      all.find((pins) => pins.lineage?.some((name) => lineage.includes(name)) ?? pins.server === server) ??
+      all.find(isAlike)
+    );
   }
 
   /** If another guard writes first, the change is made again on what it wrote. */
-  async #update(server: string | undefined, change: (pins: Pins | undefined) => Pins): Promise<Pins> {
+  async #update(said: Said, change: (pins: Pins | undefined) => Pins): Promise<Pins> {
     const { key } = this.#source;
     for (;;) {
       const before = await this.#text();
-      const pins = change(
-        before === undefined ? await this.#inherited(server) : (parseExact(before) as Pins),
-      );
+      const pins = change(before === undefined ? await this.#inherited(said) : (parseExact(before) as Pins));
       const after = JSON.stringify(pins);
       if (after === before) return pins;
       const sql = await this.#host.store();

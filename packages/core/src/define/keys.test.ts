@@ -28,12 +28,21 @@ test.each([
 const confirming = (terms) => wipe.confirm(() => terms).apply(() => 'Wiped.');
 const admitting = (action, terms, options) =>
   wipe.gated(async (_args, { gate }) => (await gate.admit(action, terms)).run(() => 'Wiped.', options));
+const granting = (action) => wipe.gated(async (_args, { gate }) => `${await gate.granted(action)}`);
 
 test.each([
   ['second_person', 'secondPerson', confirming({ message: 'Wipe?', second_person: true })],
   ['approver_group', 'approverGroup', confirming({ waive: 'Fine.', approver_group: 'dba' })],
   ['secondperson', 'secondPerson', admitting({}, { waive: 'Fine.', secondperson: true })],
   ['target', 'targets', admitting({ target: ['a'] }, { waive: 'Fine.' })],
+  ['her', 'here', admitting({ remember: { her: {} } }, { waive: 'Fine.' })],
+  ['target', 'targets', granting({ target: ['a'] })],
+  ['place', 'places', granting({ remember: { here: { covers: 'a', key: 'a', place: ['/a'] } } })],
+  [
+    'place',
+    'places',
+    admitting({ remember: { tool: { covers: 'a', key: 'a', place: [] } } }, { message: '?' }),
+  ],
   ['alon', 'alone', admitting({}, { waive: 'Fine.' }, { alon: true })],
   [
     'details',

@@ -1,5 +1,6 @@
 import type { ToolResult } from '../define/content.ts';
 import type { Action, Gate } from '../define/gate.ts';
+import type { GrantScope, Remember } from '../define/grants.ts';
 import { checkKeys, type Keys } from '../define/keys.ts';
 import type { Outcome } from '../define/middleware.ts';
 import type { Confirmation } from '../define/steps.ts';
@@ -20,7 +21,10 @@ import { type Decision, decide, type Worded } from './decide.ts';
 import { offerOf, permitByGrant } from './grants.ts';
 import { CallPermit, type Clearance } from './permit.ts';
 
+const GRANTED_KEYS: Keys<Parameters<Gate['granted']>[0]> = { targets: true, remember: true };
 const ACTION_KEYS: Keys<Action> = { targets: true, reason: true, plan: true, remember: true };
+const REMEMBER_KEYS: Keys<Remember> = { here: true, tool: true, note: true };
+const SCOPE_KEYS: Keys<GrantScope> = { covers: true, key: true, places: true };
 
 /** Tells a caller of the plan that the approvers have, which may be an identical one. */
 async function tellOf(
@@ -115,8 +119,13 @@ export async function clear(
   return (decision.action === 'form' ? confirmInForm : wait)(call, await propose(call, candidate), terms);
 }
 
-function checkAdmissible(call: GatedCall, { targets }: Pick<Action, 'targets'>): void {
+function checkAdmissible(call: GatedCall, action: Pick<Action, 'targets' | 'remember'>, known: object): void {
   const { round } = call;
+  const { targets, remember } = action;
+  checkKeys(action, known, round.options.subject);
+  checkKeys(remember, REMEMBER_KEYS, round.options.subject);
+  // A grant whose `places` is misspelt would cover every place.
+  for (const scope of [remember?.here, remember?.tool]) checkKeys(scope, SCOPE_KEYS, round.options.subject);
   if (call.permit || call.candidate)
     throw new DefinitionError(round.options.subject, 'a call is admitted once.');
   // A tool that is read-only as a rule may still have calls that change something.
@@ -132,9 +141,8 @@ async function admit(
   terms: Confirmation | ((planned: never) => Confirmation),
 ): Promise<CallPermit> {
   const { round, args } = call;
-  checkKeys(action, ACTION_KEYS, round.options.subject);
+  checkAdmissible(call, action, ACTION_KEYS);
   const { targets, reason, plan, remember } = action;
-  checkAdmissible(call, action);
   const { starts } = round.options;
   const waiver = typeof terms === 'function' || plan ? undefined : waiverIn(terms, call.tool.name);
   if (waiver && !starts && round.journal.rounds === 0) {
@@ -177,7 +185,7 @@ export function gateOf(call: GatedCall): Gate {
   return {
     admit: (action, terms) => admit(call, action, terms) as Promise<never>,
     async granted(action) {
-      checkAdmissible(call, action);
+      checkAdmissible(call, action, GRANTED_KEYS);
       return permitByGrant(call, action) as Promise<never>;
     },
   };

@@ -90,7 +90,10 @@ export default defineServer({
       description: 'Show how to take back a change to files, by default the latest, and at a terminal do it',
       usage: '[ID]',
       flags: {
-        session: z.boolean().optional().describe('Take back every change of the latest session'),
+        session: z
+          .boolean()
+          .optional()
+          .describe('Take back every change of the latest session, or of the session of ID'),
         list: z.boolean().optional().describe('List the changes that are kept, with their IDs'),
         copyTo: z.string().min(1).optional().describe('Only copy the earlier versions into this new folder'),
       },

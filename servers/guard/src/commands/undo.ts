@@ -6,10 +6,10 @@ import { headline } from '@askfirst/core/proxy';
 import { unifiedDiff } from '../effect/text.ts';
 import { locate } from '../rules/within.ts';
 import { Disk } from '../undo/disk.ts';
-import { historyOf, latestSession, type PastChange } from '../undo/history.ts';
+import { historyOf, type PastChange, sessionOf } from '../undo/history.ts';
 import { make, restore } from '../undo/restore.ts';
 import { type Reversal, reversalOf } from '../undo/reversal.ts';
-import { type FileChange, gitScopeOf } from '../undo/state.ts';
+import { type FileChange, gitScopeOf, same } from '../undo/state.ts';
 import { UndoStore } from '../undo/store.ts';
 import { agrees, isAtTerminal } from './terminal.ts';
 
@@ -25,11 +25,11 @@ export interface UndoRequest {
 const LEFT = 3;
 const LONGEST_DIFFED = 1_000_000;
 
-function title({ line, at, tool, files, scopes, ended, undone }: PastChange): string {
+function title({ line, at, tool, files, scopes, ended, undone, gap }: PastChange): string {
   const own = files.filter(({ path }) => !gitScopeOf(path, scopes));
   const more = own.length > 1 ? ` and ${own.length - 1} more` : '';
   const where = own[0] ? own[0].path + more : (scopes[0]?.top ?? scopes[0]?.path ?? '');
-  const note = undone ? ' (undone)' : ended ? '' : ' (never seen to end)';
+  const note = undone ? ' (undone)' : !ended ? ' (never seen to end)' : gap ? ' (not all kept)' : '';
   return printable(`${line}  ${new Date(at).toISOString().slice(0, 19)}Z  ${tool}  ${where}${note}`);
 }
 
@@ -54,7 +54,7 @@ function describe({ path, before, after }: FileChange, { scopes }: Reversal, sto
 
 /** The changes that a request means, newest first. */
 function chosen({ id, session }: UndoRequest, history: readonly PastChange[], disk: Disk): PastChange[] {
-  if (session) return latestSession(history);
+  if (session && id === undefined) return sessionOf(history);
   const found = history.find((change) => {
     if (id !== undefined) return String(change.line) === id;
     if (change.undoes || change.undone) return false;
@@ -65,6 +65,7 @@ function chosen({ id, session }: UndoRequest, history: readonly PastChange[], di
     throw new ToolError(
       `Nothing is kept for line ${id} of the trail. \`askfirst-guard undo --list\` shows what can be undone.`,
     );
+  if (session) return sessionOf(history, found);
   return found ? [found] : [];
 }
 
@@ -76,8 +77,13 @@ function copy(changes: readonly PastChange[], folder: string, store: UndoStore):
     throw new ToolError(`Name a new folder in one that exists. ${headline(error)}`);
   }
   const oldest = new Map(changes.flatMap(({ files }) => files).map(({ path, before }) => [path, before]));
+  const changed = new Set(
+    changes.flatMap(({ files }) =>
+      files.flatMap(({ path, before, after }) => (same(before, after) ? [] : path)),
+    ),
+  );
   const files = [...oldest].flatMap(([path, state]) =>
-    state?.type === 'file' ? { path: join(folder, path), state } : [],
+    state?.type === 'file' && changed.has(path) ? { path: join(folder, path), state } : [],
   );
   for (const { path, state } of files) {
     mkdirSync(dirname(path), { recursive: true });
@@ -88,7 +94,6 @@ function copy(changes: readonly PastChange[], folder: string, store: UndoStore):
 
 /** `askfirst-guard undo`. */
 export async function undo(request: UndoRequest, host: Host, print: (text: string) => void): Promise<number> {
-  if (request.id !== undefined && request.session) throw new ToolError('Give an ID or --session, not both.');
   await host.store();
   using store = new UndoStore(host.stateDir);
   const disk = new Disk(locate(host.stateDir));
@@ -141,5 +146,6 @@ export async function undo(request: UndoRequest, host: Host, print: (text: strin
   } else print(left.size > 0 ? 'Nothing was undone.' : 'Everything is already as it was.');
   if (left.size === 0) return 0;
   print('To get the earlier versions beside the present ones, add `--copy-to FOLDER`.');
+  print('To undo an earlier change, give its ID from `askfirst-guard undo --list`.');
   return LEFT;
 }

@@ -94,6 +94,9 @@ export const profileEntrySchema = z.strictObject({
     .describe(
       "Where the server may look for a relative path: its own folder, those in its command, or the client's roots. With workdir, a dot is the folder that a call last set",
     ),
+  checks_out: checked((source) => faultIn(source, false, false))
+    .optional()
+    .describe('CEL that gives the git revision whose files the call may put in its folder'),
   ignored_too: z.boolean().optional().describe('The call may remove files in its folder that git ignores'),
   preview: previewSchema.optional().describe('A call that shows the effect before anyone is asked'),
   warning: z.string().min(1).optional().describe('A sentence for the question'),

@@ -3,7 +3,7 @@ import { isAbsolute, resolve } from 'node:path';
 import { expandHome } from '@askfirst/core';
 import { isRecord } from '@askfirst/core/proxy';
 import { EFFECTS, type Preview } from '../config/schema.ts';
-import { type Facts, test } from '../rules/expression.ts';
+import { compile, type Facts, test } from '../rules/expression.ts';
 import type { Belief, ToolProfile } from './profile.ts';
 import { CHANGING, guessRole, namesFileToWrite, type Reach, type Role, type Use } from './roles.ts';
 
@@ -19,6 +19,8 @@ export interface Effect extends Reach {
   readonly workdir: string | undefined;
   /** It may remove files that git ignores. */
   readonly ignoredToo: boolean;
+  /** The git revisions whose files it may put in its folder. */
+  readonly revisions: readonly string[];
   readonly preview: Preview | undefined;
   readonly warnings: readonly string[];
 }
@@ -104,6 +106,15 @@ export function effectOf(
     }
   }
 
+  const revisions = applying.flatMap(({ checks_out: source }) => {
+    try {
+      return source ? String(compile(source, true)(facts)) : [];
+    } catch {
+      isClear = false;
+      return [];
+    }
+  });
+
   const isBounded = !guessesWrite && (isRead || (stated === 'files' && changesFiles));
   const isNew = strangers.some((name) => Object.hasOwn(profile.declared, name));
   return {
@@ -114,6 +125,7 @@ export function effectOf(
     roots: needsRoots ? roots : undefined,
     workdir: needsWorkdir ? workdir : undefined,
     ignoredToo: applying.some((belief) => belief.ignored_too),
+    revisions,
     // A new argument may change what the call does in a way that its preview would not show.
     preview: isNew
       ? undefined

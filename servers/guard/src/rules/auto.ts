@@ -8,7 +8,7 @@ import { rehearse } from '../undo/call.ts';
 import type { Kept } from '../undo/keeper.ts';
 import { gitScopeOf, isUnder } from '../undo/state.ts';
 import type { Decision } from './policy.ts';
-import { givesPower, namesPower, ownPlaces } from './power.ts';
+import { aliasesIn, givesPower, namesPower, ownPlaces } from './power.ts';
 import { locatable } from './within.ts';
 
 /** Leave for a call to run with no question. */
@@ -27,11 +27,16 @@ function liesIn({ scopes }: Kept, folders: readonly string[]): boolean {
 }
 
 /** Whether a call may change a place that gives an agent more power. Staging and branching do not, though git notes them in `.git`. */
-function touchesPower(uses: readonly Use[], { scopes, snapshot }: Kept, own: readonly string[]): boolean {
+function touchesPower(
+  uses: readonly Use[],
+  { scopes, snapshot, incoming = [] }: Kept,
+  own: readonly string[],
+): boolean {
   const named = uses.filter(({ role }) => CHANGING.includes(role));
   if (named.some(({ role, value }) => givesPower(value, role === 'repository' ? [] : own))) return true;
-  if (scopes.some(({ kind, path }) => kind === 'worktree' && namesPower(path, own))) return true;
-  return [...(snapshot?.states.keys() ?? [])].some(
+  if (scopes.some(({ kind, path }) => kind === 'worktree' && namesPower(path, [...own, ...aliasesIn(path)])))
+    return true;
+  return [...(snapshot?.states.keys() ?? []), ...incoming].some(
     (path) => namesPower(path, []) && !gitScopeOf(path, scopes),
   );
 }

@@ -1,6 +1,8 @@
-import { readdirSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
+import { expandHome } from '@askfirst/core';
+import { holdsHead, repositoryOf } from '../undo/git.ts';
 import { locatable, locate } from './within.ts';
 
 /** Folders and files, by name, that decide what an agent, a shell, git or CI will run. They count at any depth. */
@@ -36,13 +38,41 @@ export function namesPower(path: string, own: readonly string[]): boolean {
   return own.map(fold).some((place) => folded.startsWith(place) || place.startsWith(folded));
 }
 
+/** Where the powerful places at the top of a project really are: behind links, or in git's `core.hooksPath`. */
+export function aliasesIn(top: string): string[] {
+  const entriesOf = (folder: string): Dirent[] =>
+    existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  const common = repositoryOf(top)?.common;
+  const config = common && existsSync(`${common}/config`) ? readFileSync(`${common}/config`, 'utf8') : '';
+  const hooks = Array.from(config.matchAll(/^\s*hookspath\s*=\s*"?(.+?)"?\s*$/gim), ([, path = '']) =>
+    resolve(top, expandHome(path)),
+  );
+  const named = entriesOf(top).filter(({ name }) => namesPower(name, []));
+  const folders = named.flatMap((entry) => (entry.isDirectory() ? join(top, entry.name) : []));
+  const links = [...named, ...[...folders, ...(common ? [`${common}/hooks`] : [])].flatMap(entriesOf)]
+    .filter((entry) => entry.isSymbolicLink())
+    .map(({ parentPath, name }) => join(parentPath, name));
+  return locatable([...hooks, ...links]);
+}
+
+/** Whether a real path has power under another name. A `HEAD` makes any folder a repository, whose config names programs. */
+function hidesPower(real: string): boolean {
+  if (fold(basename(real)) === 'head/' && !statSync(real, { throwIfNoEntry: false })?.isDirectory())
+    return true;
+  let top = real;
+  for (; !existsSync(join(top, '.git')) && top !== '/'; top = dirname(top)) if (holdsHead(top)) return true;
+  if (top === '/') top = process.cwd();
+  return real !== top && namesPower(real, aliasesIn(top));
+}
+
 /**
  * Whether changing a path could give an agent more power, by its name or by where its links lead. In doubt it could.
  * `own` holds the real places of the guard's config and state.
  */
 export function givesPower(path: string, own: readonly string[]): boolean {
   try {
-    return namesPower(path, own) || namesPower(locate(path), own);
+    const real = locate(path);
+    return namesPower(path, own) || namesPower(real, own) || hidesPower(real);
   } catch {
     return true;
   }

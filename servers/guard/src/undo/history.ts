@@ -32,8 +32,8 @@ export function historyOf(store: UndoStore, disk: Disk): PastChange[] {
   });
 }
 
-/** The calls that stand, of the session that made the latest of them. */
-export function latestSession(history: readonly PastChange[]): PastChange[] {
+/** The calls that stand, of the session that made `one`, or else the latest of them. */
+export function sessionOf(history: readonly PastChange[], one?: PastChange): PastChange[] {
   const calls = history.filter(({ undoes, undone }) => !undoes && !undone);
-  return calls.filter(({ session }) => session === calls[0]?.session);
+  return calls.filter(({ session }) => session === (one ?? calls[0])?.session);
 }

@@ -1,16 +1,21 @@
 import type { Host } from '@askfirst/core';
 import { headline } from '@askfirst/core/proxy';
 import type { Effect } from '../profiles/effect.ts';
+import { CHANGING, valuesOf } from '../profiles/roles.ts';
 import { locate } from '../rules/within.ts';
 import { Disk, type Snapshot } from './disk.ts';
+import { filesOf } from './git.ts';
+import { withFooting } from './reversal.ts';
 import { scopesOf } from './scopes.ts';
-import { type Change, differences, type Scope } from './state.ts';
+import { type Change, differences, isUnder, type Scope } from './state.ts';
 import { type Limits, UndoStore } from './store.ts';
 
 /** What is kept of the files that a call may change. */
 export interface Kept {
   readonly scopes: readonly Scope[];
   readonly snapshot?: Snapshot;
+  /** The files that the call may check out, whether they are there now or not. */
+  readonly incoming?: readonly string[];
   /** Why they could not all be put back, as a clause. */
   readonly gap?: string | undefined;
 }
@@ -22,7 +27,7 @@ export interface Keeping extends Kept {
 }
 
 type Call = Pick<Change, 'line' | 'tool' | 'session'>;
-type Changing = Pick<Effect, 'uses' | 'ignoredToo'>;
+type Changing = Pick<Effect, 'uses' | 'ignoredToo'> & Partial<Pick<Effect, 'revisions'>>;
 
 /** Keeps what calls are about to change. */
 export class Keeper implements Disposable {
@@ -42,13 +47,14 @@ export class Keeper implements Disposable {
   /** When this returns with a snapshot, that is on disk. */
   keep(effect: Changing, limits: Limits, call: Call): Keeping {
     const kept = this.#take(effect, limits, true, (taken): Keeping => {
-      const { scopes, snapshot } = taken;
+      const { scopes, snapshot, gap } = taken;
       const files = Array.from(snapshot.states, ([path, before]) => ({ path, before }));
-      const change = { ...call, at: Date.now(), scopes, files, ended: false };
+      const change = { ...call, at: Date.now(), scopes, files, gap, ended: false };
       const id = this.#store.add(change);
       return { ...taken, end: () => this.#end(id, change, snapshot) };
     });
-    return { end() {}, ...kept };
+    if ('end' in kept) return kept;
+    return { ...kept, end: () => limits.bytes > 0 && this.#noteUnkept(effect, call, kept.gap) };
   }
 
   [Symbol.dispose](): void {
@@ -56,7 +62,7 @@ export class Keeper implements Disposable {
   }
 
   #take<T extends Kept>(
-    { uses, ignoredToo }: Changing,
+    { uses, ignoredToo, revisions = [] }: Changing,
     limits: Limits,
     durable: boolean,
     record: (kept: Kept & { snapshot: Snapshot }) => T,
@@ -65,25 +71,45 @@ export class Keeper implements Disposable {
     const store = this.#store;
     try {
       const scopes = scopesOf(uses);
+      const incoming = scopes.flatMap(({ kind, path }) =>
+        kind === 'worktree' ? revisions.flatMap((revision) => filesOf(path, revision)) : [],
+      );
       return store.write(durable, () => {
         const snapshot = this.#disk.snapshot(scopes, { store, mostBytes: limits.bytes / 2 });
-        const [skipped] = ignoredToo ? snapshot.skipped : [];
+        const skipped = snapshot.skipped
+          .values()
+          .find(
+            (large) => ignoredToo || incoming.some((path) => isUnder(path, large) || isUnder(large, path)),
+          );
         const gap = snapshot.gaps[0] ?? (skipped && `${skipped} is ignored by git, and too large to keep`);
         store.sweep(limits, () =>
           snapshot.states.values().flatMap((state) => (state.type === 'file' ? [state.hash] : [])),
         );
-        return record({ scopes, snapshot, gap });
+        return record({ scopes, snapshot, incoming, gap });
       });
     } catch (error) {
       return { scopes: [], gap: headline(error) };
     }
   }
 
+  /** Without this, undoing its session would pass for complete. */
+  #noteUnkept({ uses }: Changing, call: Call, gap: string | undefined): void {
+    const scopes = valuesOf(uses, CHANGING).map((path): Scope => ({ path, kind: 'entry' }));
+    try {
+      this.#store.write(false, () =>
+        this.#store.add({ ...call, at: Date.now(), scopes, files: [], gap, ended: true }),
+      );
+    } catch (error) {
+      console.error(`That line ${call.line} of the trail has no undo could not be noted: ${headline(error)}`);
+    }
+  }
+
   #end(id: number, change: Change, { states, skipped }: Snapshot): void {
     try {
-      const files = differences(states, this.#disk.snapshot(change.scopes, { skipped }).states);
+      const changed = differences(states, this.#disk.snapshot(change.scopes, { skipped }).states);
+      const files = withFooting(changed, change.scopes, this.#disk);
       this.#store.write(false, () =>
-        files.length > 0
+        files.length > 0 || change.gap
           ? this.#store.replace(id, { ...change, files, ended: true })
           : this.#store.remove(id),
       );

@@ -5,7 +5,7 @@ import { temporaryFolder } from '@askfirst/core/testing';
 import * as fc from 'fast-check';
 import { pictureOf } from '../fixtures/project.ts';
 import { Disk, statOf } from './disk.ts';
-import { historyOf, latestSession } from './history.ts';
+import { historyOf, sessionOf } from './history.ts';
 import { Keeper } from './keeper.ts';
 import { restore } from './restore.ts';
 import { reversalOf } from './reversal.ts';
@@ -60,7 +60,8 @@ test('undo agrees with a model, whatever is written, moved, deleted, edited outs
             ? undefined
             : keeper.keep({ uses }, LIMITS, { line, tool: move.does, session: 's' });
           // A loop of links cannot be kept, and the guard would say so.
-          if (!keeping?.gap) make(root, move, line);
+          if (keeping?.gap) continue;
+          make(root, move, line);
           keeping?.end();
           if (!move.outside) model.set(line, { before, after: pictureOf(root) });
           if (keeping && changedPaths(before, pictureOf(root)).length > 0)
@@ -70,7 +71,7 @@ test('undo agrees with a model, whatever is written, moved, deleted, edited outs
         const history = historyOf(store, disk);
         const changes =
           move.does === 'session'
-            ? latestSession(history)
+            ? sessionOf(history)
             : history.slice(move.pick % history.length).slice(0, 1);
         if (changes.length === 0) continue;
         const reversal = reversalOf(changes, disk);

@@ -11,7 +11,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { headline } from '@askfirst/core/proxy';
 import type { Disk } from './disk.ts';
-import { type Reversal, reader } from './reversal.ts';
+import { type Reversal, reader, withFooting } from './reversal.ts';
 import { type Change, type FileChange, type FileState, same } from './state.ts';
 import type { UndoStore } from './store.ts';
 
@@ -107,7 +107,11 @@ export function restore(
         step.after?.type === 'folder' && isFolder(read(step.path)) && chmodSync(step.path, step.after.mode),
     );
 
-  const files = change.files.filter(({ path }) => !left.has(path));
+  const files = withFooting(
+    change.files.filter(({ path }) => !left.has(path)),
+    scopes,
+    disk,
+  );
   store.write(true, () =>
     store.replace(id, { ...change, files, undoes: left.size > 0 ? [] : whole, ended: true }),
   );

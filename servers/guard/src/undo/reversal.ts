@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { headline } from '@askfirst/core/proxy';
 import { type Disk, statOf } from './disk.ts';
+import { footingOf } from './git.ts';
 import {
   type Change,
   differences,
@@ -37,6 +38,27 @@ export function reader(
     const stats = isFolder(dirname(path)) ? statOf(path) : undefined;
     return stats && disk.stateOf(path, stats, store, indexes.get(path));
   };
+}
+
+/**
+ * Adds to a change of git's own state the parts that it left alone and rests on. A later commit or checkout shows
+ * in those, and putting back an index or removing a branch under it would spoil it.
+ */
+export function withFooting(
+  files: readonly FileChange[],
+  scopes: readonly Scope[],
+  disk: Disk,
+): FileChange[] {
+  const read = reader(disk, scopes);
+  const tops = new Set(files.flatMap(({ path }) => gitScopeOf(path, scopes)?.top ?? []));
+  const footing = [...tops]
+    .flatMap(footingOf)
+    .filter((path) => !files.some((file) => file.path === path))
+    .map((path) => {
+      const state = read(path);
+      return { path, before: state, after: state };
+    });
+  return [...files, ...footing];
 }
 
 /** A call that was never seen to end may have made any of the differences in its scopes, or none. */
@@ -75,6 +97,21 @@ function walkBack(
     state = change.before;
   }
   return { state };
+}
+
+/** Where `changes` moved the files of some paths. Removing one that cannot go back would take its only copy. */
+function movedFrom(paths: Iterable<string>, changes: readonly Change[]): Set<string> {
+  const [sources, places] = [new Set(paths), new Set<string>()];
+  for (const { files } of changes.toReversed().filter(({ ended }) => ended)) {
+    const hashes = new Set(
+      files.flatMap(({ path, before, after }) =>
+        before?.type === 'file' && !after && (sources.has(path) || places.has(path)) ? before.hash : [],
+      ),
+    );
+    for (const { path, before, after } of files)
+      if (!before && after?.type === 'file' && hashes.has(after.hash)) places.add(path);
+  }
+  return places;
 }
 
 /** Plans the undoing of `changes`, of which the newest comes first. It changes nothing. */
@@ -117,25 +154,38 @@ export function reversalOf(changes: readonly Change[], disk: Disk): Reversal {
   for (const path of moved.size > 0 ? steps.keys() : [])
     if (moved.has(gitScopeOf(path, scopes)?.top)) leave(path, 'the repository has moved on since');
   const paths = [...steps.keys()].sort();
-  for (const path of paths.toReversed()) {
-    const { before, after } = steps.get(path) ?? {};
-    if (before?.type !== 'folder' || after?.type === 'folder') continue;
-    const goes = (name: string): boolean =>
-      steps.has(`${path}/${name}`) && !steps.get(`${path}/${name}`)?.after;
-    if (!readdirSync(path).every(goes)) leave(path, 'it holds files that stay');
+  // Each path that stays may hold back others.
+  for (let count = Infinity; steps.size < count; ) {
+    count = steps.size;
+    for (const path of movedFrom(left.keys(), changes)) leave(path, 'it was moved here, and cannot go back');
+    for (const path of paths.toReversed()) {
+      const { before, after } = steps.get(path) ?? {};
+      if (before?.type !== 'folder' || after?.type === 'folder') continue;
+      const goes = (name: string): boolean =>
+        steps.has(`${path}/${name}`) && !steps.get(`${path}/${name}`)?.after;
+      if (!readdirSync(path).every(goes)) leave(path, 'it holds files that stay');
+    }
+    for (const path of paths) {
+      const above = dirname(path);
+      if (!steps.get(path)?.after || above === '/') continue;
+      if ((steps.has(above) ? steps.get(above)?.after : read(above))?.type !== 'folder')
+        leave(path, 'its folder is gone');
+    }
   }
-  for (const path of paths) {
-    const above = dirname(path);
-    if (!steps.get(path)?.after || above === '/') continue;
-    if ((steps.has(above) ? steps.get(above)?.after : read(above))?.type !== 'folder')
-      leave(path, 'its folder is gone');
-  }
+  const whole = changes
+    .filter(({ gap }, index) => !gap && !touched[index]?.some(({ path }) => left.has(path)))
+    .map(({ line }) => line);
+  for (const {
+    line,
+    gap,
+    scopes: [first],
+  } of changes)
+    if (gap && first)
+      left.set(first.top ?? first.path, `not all that call ${line} changed here was kept, because ${gap}`);
   return {
     steps: paths.flatMap((path) => steps.get(path) ?? []),
     left,
     scopes,
-    whole: changes
-      .filter((_change, index) => !touched[index]?.some(({ path }) => left.has(path)))
-      .map(({ line }) => line),
+    whole,
   };
 }

@@ -42,6 +42,8 @@ export interface Change {
   readonly files: readonly FileChange[];
   /** For an undo: the lines of the changes that it takes back whole. */
   readonly undoes?: readonly number[];
+  /** Why not all that the call may have changed was kept, as a clause. */
+  readonly gap?: string | undefined;
   readonly ended: boolean;
 }
 

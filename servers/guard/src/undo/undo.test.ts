@@ -79,6 +79,28 @@ test('later work is named and left, and --session takes only the latest session'
   expect(readFileSync(at('b'), 'utf8')).toBe('mine');
   await here.run('undo', '--copy-to', 'old');
   expect(readFileSync(`${here.path}/old${at('b')}`, 'utf8')).toBe('first');
+  // The latest session still has a change that stands, which must not hide the one before it.
+  const [{ line }] = await trail(here);
+  expect((await undo(here, String(line), '--session')).code).toBe(0);
+  expect(Object.keys(pictureOf(at('')))).toEqual(['b']);
+});
+
+test('a moved file that cannot go back stays where it is', async () => {
+  await using here = site();
+  const at = (name) => `${here.path}/project/${name}`;
+  for (const name of ['old/a', 'b']) put(at(name), name);
+  await using client = await guard(here);
+  await client.call('create_directory', { path: at('new') });
+  for (const [from, to] of [
+    ['old/a', 'new/a'],
+    ['b', 'c'],
+    ['c', 'd'],
+  ])
+    await client.call('move_file', { source: at(from), destination: at(to) });
+  rmSync(at('old'), { recursive: true });
+  put(at('b'), 'mine');
+  const before = pictureOf(at(''));
+  expect([(await undo(here, '--session')).code, pictureOf(at(''))]).toEqual([3, before]);
 });
 
 test('--auto asks outside the folder, for powerful places, and for what cannot be kept', async () => {

@@ -132,7 +132,8 @@ function ofLines(all: readonly string[], blank: Dialect): Dialect {
     !(format === 'access' && most(lines, (line) => leadingStamp(line, blank)))
   ) {
     const timeKey = commonest(records.map((head) => head?.fields && timeKeyOf(head.fields, blank)));
-    return { ...blank, format, timeKey };
+    const vhosts = format === 'access' && records.some((head) => head?.fields?.vhost);
+    return { ...blank, format, timeKey, vhosts };
   }
 
   const pairs = lines.filter(
@@ -227,6 +228,7 @@ export function detect(sample: readonly string[], file: Named, zone: Zone): Dial
     levelBelow: false,
     levelled: false,
     syslog: false,
+    vhosts: false,
     firstTime: undefined,
     sample: written,
   };

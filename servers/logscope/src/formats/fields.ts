@@ -69,7 +69,7 @@ function withDefined(fields: Fields, more: Fields): Fields {
 }
 
 function requestOf({ head }: LogEntry, fields: Fields): HttpRequest | undefined {
-  return requestIn(fields) ?? requestInWords(head.message);
+  return requestIn(fields, head.message) ?? requestInWords(head.message);
 }
 
 /** The fields that an entry has under their plain names, whatever its own keys for them are. */
@@ -78,7 +78,7 @@ function derived(entry: LogEntry, fields: Fields, name: string): string | undefi
   if (name === 'statement') return statementOf(entry, fields);
   const part = OF_A_REQUEST.find((known) => known === name);
   const request = part && requestOf(entry, fields);
-  return request && (part === 'route' ? routeOf(request.path) : request[part]);
+  return request && (part === 'route' ? request.path && routeOf(request.path) : request[part]);
 }
 
 /**
@@ -104,7 +104,7 @@ export function namesOf(entry: LogEntry): string[] {
   const request = requestOf(entry, fields);
   const plain =
     request?.status || request?.method
-      ? OF_A_REQUEST.filter((name) => name === 'route' || request[name])
+      ? OF_A_REQUEST.filter((name) => request[name === 'route' ? 'path' : name])
       : [];
   return [
     ...new Set([...fieldNames(fields), ...plain, ...(statementOf(entry, fields) ? ['statement'] : [])]),

@@ -93,6 +93,8 @@ export interface Dialect extends Calendar {
   readonly levelled: boolean;
   /** A host and a program follow the time. */
   readonly syslog: boolean;
+  /** Its requests start with a virtual host. */
+  readonly vhosts: boolean;
   /** A record's level and message are on the line below its time. */
   readonly levelBelow: boolean;
   /** Every line is indented, so indenting means nothing. */

@@ -144,12 +144,17 @@ export const KEYS = {
     fields.message message.message message.errorMessage body.message resultDescription ResultDescription properties.message operationName operationName.localizedValue log text _raw line Content`),
   method:
     keys(`method request_method http_method requestMethod RequestMethod cs-method request.method req.method
-    httpRequest.requestMethod http.request.method http.method ClientRequestMethod verb`),
+    httpRequest.requestMethod http.request.method http.method ClientRequestMethod verb httpMethod`),
   path: keys(`path request_uri uri url request_path RequestPath cs-uri-stem cs-uri request.uri req.url request.url
-    httpRequest.requestUrl url.path http.target http.url ClientRequestURI`),
+    httpRequest.requestUrl url.path http.target http.url ClientRequestURI requestPath requestUri requestURI requestUrl
+    request_url request.path req.path http.path http_path http.uri http.url_details.path originalUrl pathname`),
+  /** These stand in for a path only if they start with a slash. */
+  route: keys('route http.route endpoint resource'),
   status:
     keys(`status status_code statusCode StatusCode response_code sc-status DownstreamStatus res.statusCode
-    response.status httpRequest.status http.response.status_code http.status_code EdgeResponseStatus`),
+    response.status httpRequest.status http.response.status_code http.status_code EdgeResponseStatus http_status
+    httpStatus http_status_code httpStatusCode http_code http.status responseCode response_status responseStatus
+    response.status_code response.statusCode res.status`),
   ip: keys(
     'remote_addr client_ip remote_ip c-ip request.client_ip request.remote_ip req.remoteAddress httpRequest.remoteIp ClientHost ClientIP',
   ),

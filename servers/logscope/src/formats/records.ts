@@ -91,7 +91,7 @@ export function headOfRecord(
   const level = levelIn(fields, layout);
   const message = (layout?.message && asText(lookUp(fields, layout.message))) || MESSAGE.find(fields, asText);
   if (layout?.inMessage && message) Object.assign(fields, layout.inMessage.exec(message)?.groups);
-  const request = level && !isOfAnyRequest(message) ? undefined : requestIn(fields);
+  const request = level && !isOfAnyRequest(message) ? undefined : requestIn(fields, message);
   if (request?.status !== undefined) {
     const byStatus = levelOfStatus(request.status);
     const worse = level && severity(level) > severity(byStatus) ? level : byStatus;

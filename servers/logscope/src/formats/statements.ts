@@ -10,6 +10,8 @@ const STARTS = new RegExp(String.raw`^\s*(?:/\*.{0,400}?\*/\s*|--.*\n\s*){0,5}\(
 const LABELLED = /\b(?:statement|execute [^\s:]{1,80}|query|sql|hibernate):\s+/i;
 const UNLABELLED =
   /\b(?:SELECT\s[\s\S]{0,2000}?\sFROM\s|INSERT\s+INTO\s|UPDATE\s+\S+\s+SET\s|DELETE\s+FROM\s|WITH\s+\S+\s+AS\s+\()/;
+/** In lower case these words may be prose, unless they start a line of their own. */
+const ON_OWN_LINE = new RegExp(String.raw`(?<=\n[ \t]{0,40})${UNLABELLED.source}`, 'i');
 const KEYS = new KeyList(['statement', 'query', 'sql', 'db.statement', 'db.query.text']);
 const COMMENT_OR_VALUE =
   /'(?:[^'\\]|\\.|'')*'?|\/\*[\s\S]*?(?:\*\/|$)|--.*|(?<![\w$."`])(?:\$\d+|-?\d+(?:\.\d+)?)\b/g;
@@ -31,7 +33,8 @@ function statementIn(whole: string): { at: number; sql: string } | undefined {
   const text = whole.slice(0, REACH);
   const label = LABELLED.exec(text);
   const after = label ? label.index + label[0].length : -1;
-  const at = after >= 0 && STARTS.test(text.slice(after)) ? after : text.search(UNLABELLED);
+  const marked = after >= 0 && STARTS.test(text.slice(after)) ? after : text.search(UNLABELLED);
+  const at = marked < 0 && text.includes('\n') ? text.search(ON_OWN_LINE) : marked;
   return at < 0 ? undefined : { at, sql: text.slice(at).split(/\n(?:\d{4}-|\s+at )/, 1)[0] ?? '' };
 }
 

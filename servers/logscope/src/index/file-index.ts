@@ -7,7 +7,7 @@ import { readStored, removeStored, writeStored } from './folder.ts';
 import { hashOf, pack, SEGMENT_NUMBERS, type Segment, unpack } from './segment.ts';
 
 /** Raise this when the stored form changes, or the way that any line is read. */
-const REVISION = 3;
+const REVISION = 4;
 /** The checksum, the signature, the file's size, mtime and ctime, whether it had settled, the year's anchor, the next turn, and the turns owed. */
 const HEADER_NUMBERS = 9;
 /** A file written to this recently may change again without its times showing it. */

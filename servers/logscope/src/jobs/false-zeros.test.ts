@@ -70,6 +70,7 @@ test.each([
   (time, status) => JSON.stringify({ time, level: 'info', message: `GET /pay ${status} 12ms` }),
   (time, status) => `time=${time} level=info msg=served method=GET path=/pay status=${status}`,
   (time, status) => `${time} INFO served method=GET path=/pay status=${status}`,
+  (time, status) => `${time} INFO served method=GET endpoint=/pay responseCode=${status}`,
   (time, status) => `${time} INFO 192.0.2.1:5000 - "GET /pay?a=1 HTTP/1.1" ${status} OK`,
   (time, status) => `[${time} INF] HTTP GET /pay responded ${status} in 3.1 ms`,
 ])('a route that goes from 200 to 500 under the level info is failing (%#)', async (line) => {
@@ -83,6 +84,35 @@ test.each([
   expect((await logs.count({ ...period, by: ['route'] })).groups).toMatchObject([
     { values: ['/pay'], change: 'failing' },
   ]);
+});
+
+test.each([
+  [(code) => ({ route: '/pay', code }), '/pay'],
+  [(status) => ({ endpoint: '/pay', http_status: String(status) }), '/pay'],
+  [(status) => ({ 'http.route': '/pay', 'http.response.status_code': status }), '/pay'],
+  [(status_code) => ({ http: { url_details: { path: '/pay' }, status_code } }), '/pay'],
+  [(responseStatus) => ({ requestUri: '/pay', responseStatus }), '/pay'],
+  [(responseCode) => ({ path: '/pay', responseCode }), '/pay'],
+  [(status) => ({ msg: 'served POST /pay?a=1', status }), '/pay'],
+  [(status) => ({ handler: 'pay', method: 'POST', status }), null],
+])('a request that starts to fail shows, however its logger names its parts (%#)', async (fields, route) => {
+  using logs = logFolder({
+    'app/a.log': times(20, (second) => json(second, fields(second < 10 ? 200 : 500))),
+  });
+  const period = { since: at(10), baseline: '10s' };
+  expect((await logs.summarize(period)).patterns[0]).toMatchObject({ change: 'new', level: 'error' });
+  expect((await logs.count({ ...period, by: ['route'], where: ['status=500'] })).groups).toMatchObject([
+    { values: [route], errors: 10 },
+  ]);
+});
+
+test.each([
+  { level: undefined, path: '/bin/backup', code: 0 },
+  { method: 'smtp', code: 550 },
+  { endpoint: 'mail', status: 550 },
+])('%j is no failed request', async (fields) => {
+  using logs = logFolder({ 'app/a.log': [json(0, fields)] });
+  expect((await logs.search({ level: 'error' })).total).toBe(0);
 });
 
 const clf = (second) => `04/Mar/2026:${at(second).slice(11, 19)} +0000`;
@@ -105,6 +135,20 @@ test.each([
     total: 1,
     hits: [{ line: 5, time: at(4), level: 'error' }],
   });
+});
+
+test('a virtual host may be an address, or in quotes', async () => {
+  using logs = logFolder({
+    'app/a.log': ['shop.example.com', '198.51.100.7', '"api.example.com"', '2001:db8::1'].map(
+      (host, second) => `${host} 192.0.2.1 - - [${clf(second)}] "GET / HTTP/1.1" 200 5`,
+    ),
+  });
+  expect((await logs.search({ fields: ['vhost', 'ip'] })).hits.map(({ fields }) => fields)).toEqual(
+    ['shop.example.com', '198.51.100.7', 'api.example.com', '2001:db8::1'].map((vhost) => ({
+      vhost,
+      ip: '192.0.2.1',
+    })),
+  );
 });
 
 test('columns of messages keep their time and level in any order', async () => {
@@ -184,4 +228,20 @@ test('a statement over several lines is grouped by all of them', async () => {
   const slow = (table, id) => `${at(id)} DEBUG query: SELECT *\n  FROM ${table}\n  WHERE name = 'n ${id}'`;
   using logs = logFolder({ 'app/a.log': [slow('orders', 1), slow('carts', 2), slow('orders', 3)] });
   expect((await logs.summarize()).patterns.map(({ count }) => count)).toEqual([2, 1]);
+});
+
+test('a statement in lower case is found at the start of the next line', async () => {
+  const below = [
+    'select *\nfrom a where id=1',
+    'delete from a\nwhere id=2',
+    'select *\nfrom a where id=3',
+    'select a plan',
+  ];
+  using logs = logFolder({
+    'app/a.log': below.map((sql, second) => `${at(second)} INFO query took 5ms\n${sql}`),
+  });
+  expect((await logs.summarize()).patterns.map(({ count }) => count)).toEqual([2, 1, 1]);
+  expect((await logs.count({ by: ['statement'] })).groups.map(({ values }) => values[0])).toEqual(
+    expect.arrayContaining(['select * from a where id=?', 'delete from a where id=?', null]),
+  );
 });

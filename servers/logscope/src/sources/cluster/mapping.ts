@@ -84,7 +84,7 @@ export async function mappingOf(cluster: Cluster): Promise<Mapping> {
     ...KEYS.level.filter((name) => name !== 'status' && name !== 'priority'),
     'severity.text',
   ])[0];
-  const requests = named([...KEYS.path, 'request']).length > 0;
+  const requests = named([...KEYS.path, ...KEYS.route, 'request']).length > 0;
   return {
     fields,
     time: [...named(['@timestamp', ...KEYS.time]), ...fields.values()].find(

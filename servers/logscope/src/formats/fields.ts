@@ -1,4 +1,4 @@
-import { firstLineOf } from '../bytes/text.ts';
+import { firstLineOf, withPlainSpaces } from '../bytes/text.ts';
 import { type HttpRequest, requestIn, requestInWords, routeOf } from './access.ts';
 import { bodyOf } from './body.ts';
 import { stampOf } from './head.ts';
@@ -28,7 +28,7 @@ function nginxContextIn(line: string): Fields {
 export function fieldsOf(entry: LogEntry): Fields {
   const { head, dialect, wrapped } = entry;
   if (head.format !== 'text' && !wrapped && !dialect.syslog) return head.fields ?? {};
-  const line = firstLineOf(bodyOf(entry));
+  const line = withPlainSpaces(firstLineOf(bodyOf(entry)));
   const stamp = dialect.syslog ? stampOf(line, dialect) : undefined;
   const [host, program, pid] = (stamp && syslogParts(line, stamp)?.fields) ?? [];
   const written = (): Fields =>
@@ -54,7 +54,7 @@ export function hasPlainPairs({ head, dialect, wrapped, oneLine, text }: LogEntr
     !wrapped &&
     !dialect.syslog &&
     !text.includes('"') &&
-    !text.includes(', client: ')
+    !text.includes('client:')
   );
 }
 

@@ -224,6 +224,19 @@ test("nginx's error log has its request, route and upstream", async () => {
   });
 });
 
+test('a pasted line keeps the fields of nginx, of syslog and of SQL', async () => {
+  const pasted = (line) => [line.replaceAll(' ', '\u00a0')];
+  using logs = logFolder({
+    'app/a.log': pasted(
+      '2026/03/04 10:00:00 [error] 7#7: *1 timed out, client: 192.0.2.1, request: "GET /pay HTTP/1.1"',
+    ),
+    'app/b.log': pasted('Mar  4 10:00:00 kiln cron[7]: started'),
+    'app/c.log': pasted(`${at(0)} INFO statement: SELECT * FROM a`),
+  });
+  for (const condition of ['route=/pay and ip=192.0.2.1', 'host=kiln and pid=7', 'statement~FROM a'])
+    expect([condition, (await logs.search({ where: [condition] })).total]).toEqual([condition, 1]);
+});
+
 test('a statement over several lines is grouped by all of them', async () => {
   const slow = (table, id) => `${at(id)} DEBUG query: SELECT *\n  FROM ${table}\n  WHERE name = 'n ${id}'`;
   using logs = logFolder({ 'app/a.log': [slow('orders', 1), slow('carts', 2), slow('orders', 3)] });

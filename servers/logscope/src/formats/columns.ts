@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { requestInWords } from './access.ts';
-import { parseHead } from './head.ts';
+import { parseHead, withClockJoined } from './head.ts';
 import { levelNamed } from './levels.ts';
 import type { Dialect, TextLayout } from './model.ts';
 import { momentOfValue } from './stamps.ts';
@@ -16,6 +16,9 @@ const METHOD = '(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|CONNECT|TRACE)';
 /** What stands around a cell's value: a label such as `rt=` or LTSV's `status:`, and a quote or a bracket. */
 const WRAPPING = /^(?:([A-Za-z_]\w{0,40})[=:](?!\/\/))?(["[]?)/;
 
+/** Labels of columns that only look like the request's own status, address or time. */
+const OF_SOMETHING_ELSE = /upstream|backend|bytes|size|length|^u[rch]t$/i;
+
 type Test = (value: string, calendar: Dialect) => unknown;
 
 const fits =
@@ -25,7 +28,8 @@ const fits =
 
 /** The kinds of column, each of which is the first column that fits it. */
 const KINDS: Readonly<Record<string, Test>> = {
-  time: (value, calendar) => /\d:\d\d|^1\d{9}(?:\.\d+|\d{3})?$/.test(value) && momentOfValue(value, calendar),
+  time: (value, calendar) =>
+    /\d:\d\d|^1\d{9}(?:\.\d+|\d{3})?$/.test(value) && momentOfValue(withClockJoined(value), calendar),
   request: fits(new RegExp(String.raw`^${METHOD} \S`)),
   method: fits(new RegExp(`^${METHOD}$`)),
   path: fits(/^\/\S*$/),
@@ -42,11 +46,14 @@ interface Parting {
   readonly cell: string;
 }
 
+/** A date and the clock in the next column are one cell. */
+const dayThen = (mark: string): string => String.raw`\d{4}[-/]\d\d[-/]\d\d${mark}(?=\d\d:\d\d)`;
+
 const PARTINGS: readonly Parting[] = [
   ...['\\t', '\\|', ';', ','].map((mark) => ({
     gap: mark,
     bare: `[^${mark}]*`,
-    cell: `(?:"${IN_QUOTES}"|(?!")[^${mark}]*)`,
+    cell: `(?:"${IN_QUOTES}"|${dayThen(mark)}[^${mark}]*|(?!"|${dayThen(mark)})[^${mark}]*)`,
   })),
   { gap: ' +', bare: WORD, cell: String.raw`(?:(?:\w+[=:])?(?:"${IN_QUOTES}"|\[[^\]]*\])|${WORD})` },
 ];
@@ -60,14 +67,17 @@ function columnOf(
   place: number,
   parting: Parting,
   taken: Set<string>,
+  labels: ReadonlySet<string>,
   blank: Dialect,
 ): string {
   const [opening = '', label, mark] = WRAPPING.exec(cells[0] ?? '') ?? [];
   const wrapped = opening !== '' && cells.every((cell) => cell.startsWith(opening));
   const [start, end] = wrapped ? [opening, mark === '[' ? ']' : (mark ?? '')] : ['', ''];
   const values = cells.map((cell) => cell.slice(start.length, cell.length - end.length).trim());
+  const mayBe = (name: string): boolean =>
+    (name === label || !labels.has(name)) && !OF_SOMETHING_ELSE.test(label ?? '');
   const kind = Object.keys(KINDS).find(
-    (name) => !taken.has(name) && mostOf(values, (value) => KINDS[name]?.(value, blank)),
+    (name) => !taken.has(name) && mayBe(name) && mostOf(values, (value) => KINDS[name]?.(value, blank)),
   );
   const name =
     kind ??
@@ -91,12 +101,21 @@ function layoutWith(parting: Parting, lines: readonly string[], blank: Dialect):
   const width = Math.min(MOST.columns, widths[Math.floor(widths.length * (1 - MOST_CELLS))] ?? 0);
   if (width < 3) return undefined;
   const [full, taken] = [rows.filter(({ length }) => length >= width), new Set<string>()];
+  // A column that is labelled with a kind, and holds one, comes before any that only looks like it.
+  const labels = new Set(
+    full[0]?.flatMap((text) => {
+      const [opening = '', label = ''] = WRAPPING.exec(text) ?? [];
+      const value = text.slice(opening.length).replace(/["\]]$/, '');
+      return Object.hasOwn(KINDS, label) && KINDS[label]?.(value, blank) ? [label] : [];
+    }),
+  );
   const columns = Array.from({ length: width }, (_, index) =>
     columnOf(
       full.map((row) => row[index] ?? ''),
       index + 1,
       parting,
       taken,
+      labels,
       blank,
     ),
   );

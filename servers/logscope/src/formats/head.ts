@@ -77,13 +77,18 @@ function headOfText(line: string, stamp: Stamp | undefined, dialect: Dialect): H
   return withOutcome({ format: 'text', time, later, level, message, fields, stampEnd: stamp?.end ?? 0 });
 }
 
+/** A time whose date and clock were in two columns. */
+export function withClockJoined(time: string): string {
+  return time.replace(/(?<=^\d{4}[-/]\d\d[-/]\d\d)[\t|;,]/, ' ');
+}
+
 function headOfLayout(line: string, layout: TextLayout, dialect: Dialect): Head | undefined {
   const groups = layout.pattern.exec(line)?.groups;
   if (!groups) return undefined;
   if (layout.padded) for (const name in groups) groups[name] = groups[name]?.trim() as string;
   const { time: written, level: word = '', message, ...named } = groups;
   const { method, path = '-', status } = named;
-  const moment = momentOfValue(written, dialect);
+  const moment = momentOfValue(written && layout.padded ? withClockJoined(written) : written, dialect);
   const head: Head = {
     format: status === undefined ? 'text' : 'access',
     time: moment?.time,
@@ -96,11 +101,16 @@ function headOfLayout(line: string, layout: TextLayout, dialect: Dialect): Head 
   return status === undefined ? withOutcome(head) : head;
 }
 
+function isRequestIn({ pattern }: TextLayout, line: string): boolean {
+  return /^\s*[1-5]\d\d\s*$/.test(pattern.exec(line)?.groups?.status ?? '');
+}
+
 /** Compose and the journal put many programs in one file, so there each line has a layout of its own. */
 function layoutFor(line: string, { envelope, layout }: Dialect): TextLayout | undefined {
   if (envelope !== 'compose' && envelope !== 'journal') return layout;
   if (line.startsWith('{')) return undefined;
-  return TEXT_LAYOUTS.find(({ pattern, continues }) => pattern.test(line) || continues?.test(line));
+  const known = TEXT_LAYOUTS.find(({ pattern, continues }) => pattern.test(line) || continues?.test(line));
+  return known ?? (layout && isRequestIn(layout, line) ? layout : undefined);
 }
 
 /** A record with neither time nor level, in a log whose entries start with a time, is an entry's payload. */

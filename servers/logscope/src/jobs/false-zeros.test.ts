@@ -123,6 +123,11 @@ test.each([
   (time, status) => `192.0.2.1 - - [${clf(time)}] "GET /pay HTTP/1.1" 512 ${status}`,
   (time, status) => `192.0.2.1\t-\t${at(time)}\tGET /pay?a=1 HTTP/1.1\t${status}\t512\t${AGENT}`,
   (time, status) => `${status}\t${AGENT}\t192.0.2.1\tGET\t/pay?a=1\t${clf(time)}`,
+  (time, status) => `[${clf(time)}] 192.0.2.1 "GET /pay HTTP/1.1" cached=200 status=${status}`,
+  (time, status) =>
+    `upstream:10.0.0.5\tsize:200\thost:192.0.2.1\t[${clf(time)}]\tGET /pay HTTP/1.1\t${status}`,
+  (time, status) => `2026-03-04\t${at(time).slice(11, 19)}\t192.0.2.1\tGET\t/pay\t${status}`,
+  (time, status) => `web-1  | ${status}\t192.0.2.1\t[${clf(time)}]\tGET /pay HTTP/1.1`,
   (time, status) => `${at(time)} | 192.0.2.1 | GET | /pay | ${status} | 0.012`,
   (time, status) => `${Date.parse(at(time)) / 1000}.000;192.0.2.1;${status};GET /pay HTTP/2.0`,
   (time, status) => `192.0.2.1 "${AGENT}" ${clf(time)} GET /pay HTTP/1.1 ${status} rt=0.1`,

@@ -9,6 +9,8 @@ import { chats, HOSTILE, HOSTILE_SHOWN, seen } from './fixtures/chat.ts';
 const { callerFor } = await chats();
 const ADA = { via: 'browser', by: 'ada' };
 
+/** Each refuses one call. */
+const locks = [];
 const sweep = tool('sweep')
   .destructive()
   .input({ ending: z.string() })
@@ -16,7 +18,7 @@ const sweep = tool('sweep')
     yield ['a.log', 'b.log', 'c.log'].map((label) => ({ label, value: label }));
   })
   .review((_plan, { ending }, ctx) => {
-    if (ending === 'refused') throw new ToolError('The folder is locked.');
+    if (locks.pop()) throw new ToolError('The folder is locked.');
     return ending === 'dry' ? ctx.finish('Would sweep, but not d.log.') : undefined;
   })
   .confirm(() => ({ message: 'Sweep 3 files?', selectable: true }))
@@ -45,6 +47,7 @@ async function viewOf(ending, looks = {}) {
     ...shown,
     server,
     plan,
+    call: (args) => call('sweep', args, looks),
     services,
     approvals: new Approvals(services),
     run: () => alice.call('sweep', { plan: plan.id }),
@@ -102,9 +105,17 @@ test('a view says when its server is away, and when its plan has gone', async ()
 });
 
 test('a refused call says why, and does not advise running it', async () => {
-  await using shown = await viewOf('refused', { textOnly: true });
-  await seen(shown.view, 'This call was refused: The folder is locked.');
-  expect(await shown.view.locator('body').innerText()).not.toContain('ask the agent');
+  await using dry = await viewOf('dry', { textOnly: true });
+  for (const [plan, text] of [
+    [dry.plan.id, 'This call was refused: The folder is locked.'],
+    [undefined, 'The folder is locked.'],
+  ]) {
+    locks.push(true);
+    const { view, page } = await dry.call({ ending: 'dry', plan });
+    await seen(view, text);
+    expect(await view.locator('body').innerText()).not.toContain('ask the agent');
+    await page.close();
+  }
 });
 
 test("a view keeps within the host's greatest height, and the keyboard reaches its end", async () => {

@@ -16,6 +16,16 @@ export interface Step {
   readonly fails?: boolean;
 }
 
+/** A terminal at which `answer` is typed when a command asks for a yes or no. */
+export function typing(answer: string, show: (chunk: Uint8Array) => void): Bun.Terminal {
+  return new Bun.Terminal({
+    data(self, chunk) {
+      show(chunk);
+      if (Buffer.from(chunk).includes('[y/N]')) self.write(`${answer}\r`);
+    },
+  });
+}
+
 /** Where a walk-through plays: an empty folder, with a temporary home, and one real server. */
 export class Stage {
   /** The walk-through's own folder, and the working directory of its commands. */
@@ -44,14 +54,7 @@ export class Stage {
     this.say(say);
     console.log(`$ ${name} ${args.map((arg) => (/^[\w:/.=-]+$/.test(arg) ? arg : `'${arg}'`)).join(' ')}`);
     await using terminal =
-      types === undefined || asksPerson
-        ? undefined
-        : new Bun.Terminal({
-            data(self, chunk) {
-              process.stdout.write(chunk);
-              if (Buffer.from(chunk).includes('[y/N]')) self.write(`${types}\r`);
-            },
-          });
+      types === undefined || asksPerson ? undefined : typing(types, (chunk) => process.stdout.write(chunk));
     const code = await Bun.spawn([process.execPath, main, ...args, ...scripted], {
       cwd: this.dir,
       env: { ...childEnvironment(['TERM']), HOME: this.home },

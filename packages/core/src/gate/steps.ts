@@ -1,7 +1,6 @@
 import { askingContext, baseContext } from '../ask/context.ts';
 import { fillMissing } from '../ask/missing.ts';
 import type { ToolResult } from '../define/content.ts';
-import { checkKeys } from '../define/keys.ts';
 import { toResult } from '../define/result.ts';
 import { Finished, type PlanItem, type Steps } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
@@ -109,10 +108,7 @@ export async function runSteps(call: GatedCall, steps: Steps, wire: Values): Pro
       approval: { via, by, reason: reason ?? asked, ownReason: permit.isByPerson ? reason : undefined },
       reason: asked,
       leftOut: plan.leftOut.length,
-      handOver(to) {
-        checkKeys(to, { pid: true }, round.options.subject);
-        return permit.handOver(to?.pid, candidate);
-      },
+      handOver: ({ pid } = {}) => permit.handOver(pid, candidate),
     });
     return toResult(tool, applied);
   });

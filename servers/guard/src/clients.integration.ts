@@ -89,7 +89,7 @@ test('Claude Code loads the same servers after wrap, each behind the guard', asy
   expect(await loaded()).toEqual(all('guarded'));
   expect(readFileSync(me.at('seen'), 'utf8')).toMatch(/^KUBECONFIG=\/staging$/m);
   expect(readFileSync(me.at('seen'), 'utf8')).toMatch(/^CLAUDE_PROJECT_DIR=/m);
-  expect(await me.run(ASKFIRST, 'doctor', 'claude-code', 'web')).toContain('offers 5 tools');
+  expect(await me.run(ASKFIRST, 'doctor', 'claude-code', 'web')).toContain('offers 6 tools');
 
   await me.run(ASKFIRST, 'unwrap', 'claude-code');
   expect(await loaded()).toEqual(all('bare'));
@@ -124,7 +124,7 @@ test('Codex merges its wrapped entries into the servers that it had', async () =
     env: { ASKFIRST_GUARD_URL: url, ASKFIRST_GUARD_HEADER_X_TEAM: 'X-Team: b' },
   });
   expect(await me.run(ASKFIRST, 'doctor', 'codex', 'a', '--scope', 'project')).toContain(': works');
-  expect((await me.run(ASKFIRST, 'doctor', 'codex', 'web')).match(/offers 5 tools/g)).toHaveLength(2);
+  expect((await me.run(ASKFIRST, 'doctor', 'codex', 'web')).match(/offers 6 tools/g)).toHaveLength(2);
 
   // An override that `wrap` has not seen stops the server, and does not start it bare.
   me.write('work/repo/src/.codex/config.toml', `[mcp_servers.a]\nargs = ["${script}", "${folder}"]\n`);

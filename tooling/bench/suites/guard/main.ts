@@ -150,7 +150,7 @@ function startOf(count: number): () => Promise<number> {
   return async () => {
     const started = performance.now();
     await using served = await overStdio({ file: guard, home, args: flags });
-    const taken = performance.now() - started;
+    // Pinned tools are listed at once, so only a call shows that a server has started.
     for (let n = 0; n < count; n += 1) {
       const reply = await served.send('tools/call', {
         name: count > 1 ? `s${n}_write` : 'write',
@@ -158,7 +158,7 @@ function startOf(count: number): () => Promise<number> {
       });
       expectReply(reply, reply.result?.content?.[0]?.text?.includes('waits for approval'));
     }
-    return taken;
+    return performance.now() - started;
   };
 }
 

@@ -81,9 +81,14 @@ export function quantityIn(value: string): Quantity | undefined {
     : undefined;
 }
 
-/** The values that nginx lists when it tried several upstreams, as in `9.001, 0.030` or `10.0.0.1:80 : 10.0.0.2:80`. */
-export function triesIn(value: string): string[] | undefined {
-  const items = /^[\d[u-]/.test(value) ? value.split(/, | : /) : [];
+/**
+ * The values that nginx lists when it tried several upstreams, as in `9.001, 0.030` or `10.0.0.1:80 : 10.0.0.2:80`.
+ * A comma with no space also parts them, unless the value could be one number, as `502,200` is outside a status field.
+ */
+export function triesIn(value: string, field = ''): string[] | undefined {
+  if (!/^[\d[u-]/.test(value)) return undefined;
+  const isNumber = /^-?\d+(?:,\d+)+(?:\.\d+)?$|^-?[\d.]+,\d+$/.test(value) && !/status/i.test(field);
+  const items = isNumber ? [] : value.split(/, ?| : /);
   return items.length > 1 && items.every((item) => /^(?:-|[\d.:]+|\[[\da-f:]+\]:\d+|unix:\S+)$/.test(item))
     ? items
     : undefined;

@@ -51,6 +51,8 @@ test.each([
   [String.raw`"dir":"C:\Users\me"`, String.raw`dir~\Users`],
   ['"note":"a\tb"', 'note~b'],
   ['"upstream":-,"cache":,"code":000', 'upstream=- and code=0'],
+  ['"upstream_status":"504,200","urt":"9.001,0.030"', 'upstream_status=504 and urt>9s'],
+  ['"bytes":"504,200"', 'bytes!=504'],
   ['"urt":0.002, 5.000,"n":NaN', 'urt>1s and n=NaN'],
 ])('a record with %s has its fields', async (members, condition) => {
   using logs = logFolder({ 'app/a.log': [json(0), `{"time":"${at(9)}","status":502,${members}}`] });

@@ -159,8 +159,8 @@ function check({ field, operator, values }: Comparison): void {
  * The items of a field whose value is a list: one of JSON, or nginx's with a value for each try. A comparison holds if
  * it does for any, as it does in a cluster.
  */
-function itemsIn(value: string): string[] | undefined {
-  const list = value.startsWith('[') ? parseObject(`{"list":${value}}`)?.list : triesIn(value);
+function itemsIn(value: string, field: string): string[] | undefined {
+  const list = value.startsWith('[') ? parseObject(`{"list":${value}}`)?.list : triesIn(value, field);
   return Array.isArray(list) ? list.filter((item) => !isRecord(item)).map(String) : undefined;
 }
 
@@ -175,7 +175,7 @@ export function valueTest(comparison: Comparison): ValueTest {
       : (value, unit) => combine(tests, true, (test) => test(value, unit));
   const any: ValueTest = (value, unit) => {
     const whole = ofOne(value, unit);
-    const items = whole ? undefined : itemsIn(value);
+    const items = whole ? undefined : itemsIn(value, field);
     return items ? combine(items, true, (item) => ofOne(item, unit)) : whole;
   };
   return operator.startsWith('!') ? (value, unit) => negate(any(value, unit)) : any;

@@ -55,3 +55,35 @@ test.concurrent('references are filled in as the client does, and one that only 
   expect(out).toContain('got value');
   expect(out).toContain(`only VS Code can fill in \${input:key}`);
 });
+
+test.concurrent.each(['claude-code', 'codex'])(
+  'a secret that is only in .env fails in %s',
+  async (client) => {
+    using me = user();
+    me.write('project/.env', 'KEYRING_TOKEN=hunter2\n');
+    await me.run(KEYRING, `install ${client}`);
+    for (const program of [KEYRING, ASKFIRST]) {
+      const { out, code } = await me.run(program, `doctor ${client}`);
+      expect(out).toContain('KEYRING_TOKEN is set in .env, which the entry does not read');
+      expect(out).not.toContain('hunter2');
+      expect(code).toBe(1);
+    }
+    expect((await me.run(KEYRING, `doctor ${client}`, { KEYRING_TOKEN: 'hunter2' })).out).toContain(
+      ': works',
+    );
+  },
+);
+
+test.concurrent('so does a variable that the server starts without, unless the entry reads .env', async () => {
+  using me = user();
+  const shell = { KEYRING_TOKEN: 'hunter2' };
+  me.write('project/.env.local', 'SOCK=/run/sock\n');
+  await me.run(KEYRING, 'install claude-code -- --needs SOCK', shell);
+  expect((await me.run(KEYRING, 'doctor claude-code', shell)).out).toContain(
+    '1 problem\n  SOCK is set in .env.local',
+  );
+  me.write('project/.mcp.json', {
+    mcpServers: { keyring: { command: 'bun', args: [KEYRING, '--needs', 'SOCK'] } },
+  });
+  expect((await me.run(KEYRING, 'doctor claude-code --scope project', shell)).out).toContain(': works');
+});

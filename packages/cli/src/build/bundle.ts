@@ -1,7 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { BuildArtifact } from 'bun';
+import { warn } from '../output.ts';
 import { bundleLauncher } from '../scaffold/bun-check.ts';
+import { filesLeftOut } from './left-out.ts';
 import { bundleViews } from './views.ts';
 
 /** The packages whose `browser` exports are known to work in Bun. */
@@ -63,7 +65,7 @@ async function compile(chunks: readonly BuildArtifact[], folder: string): Promis
 export async function bundle(entry: string, folder: string): Promise<string> {
   const { outputs, metafile } = await Bun.build({
     entrypoints: [entry],
-    naming: { entry: 'server.cjs', chunk: 'part-[hash].cjs' },
+    naming: { entry: 'server.cjs', chunk: 'part-[hash].cjs', asset: '[dir]/[name].[ext]' },
     metafile: true,
     target: 'bun',
     splitting: true,
@@ -75,9 +77,15 @@ export async function bundle(entry: string, folder: string): Promise<string> {
       'import.meta.url': '"file:///bundled/src/main.ts"',
     },
   });
+  const modules = Object.keys(metafile?.inputs ?? {});
+  const { assets = [], chunks = [] } = Object.groupBy(outputs, ({ kind }) =>
+    kind === 'asset' ? 'assets' : 'chunks',
+  );
+  const warning = filesLeftOut(modules, assets);
+  if (warning) warn(warning);
   mkdirSync(folder, { recursive: true });
-  await compile(outputs, folder);
-  await bundleViews(Object.keys(metafile?.inputs ?? {}), folder);
+  await compile(chunks, folder);
+  await bundleViews(modules, folder);
   const main = join(folder, 'main.cjs');
   writeFileSync(main, bundleLauncher(), { mode: 0o755 });
   return main;

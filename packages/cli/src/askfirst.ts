@@ -1,5 +1,6 @@
 import type { Values } from '@askfirst/core/runtime';
 import manifest from '../package.json' with { type: 'json' };
+import type { ClientCommandName } from './client/flags.ts';
 import { CLIENT_COMMANDS } from './commands/client-commands.ts';
 import type { CliCommand } from './commands/command.ts';
 import { exitWith } from './exit.ts';
@@ -24,7 +25,7 @@ const REMOTE_FLAGS: FlagSchemas = {
   },
 };
 
-function clientCommand(name: 'list' | 'call' | 'read'): BinCommand {
+function clientCommand(name: ClientCommandName): BinCommand {
   const command = CLIENT_COMMANDS[name];
   return {
     usage: `${command.usage} -- COMMAND...`.trim(),
@@ -90,6 +91,7 @@ const COMMANDS: Readonly<Record<string, BinCommand>> = {
   list: clientCommand('list'),
   call: clientCommand('call'),
   read: clientCommand('read'),
+  prompt: clientCommand('prompt'),
   wrap: entriesCommand(
     "Put the guard in front of a client's servers",
     WRAP_FLAGS,

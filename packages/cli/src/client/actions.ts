@@ -7,10 +7,11 @@ import {
   ProtocolErrorCode,
   type Tool,
 } from '@modelcontextprotocol/client';
-import { checkWords, type FlagSchemas, parseFlags, UsageError } from '../flags.ts';
-import { flagTable, sections } from '../help.ts';
+import { UsageError } from '../flags.ts';
+import { sections } from '../help.ts';
 import { jsonText, print, table, warn, writeFully } from '../output.ts';
-import { CALL_FLAGS } from './flags.ts';
+import { argumentHelp, named, parseArguments, splitFlags } from './arguments.ts';
+import { ASKING_FLAGS, CALL_FLAGS } from './flags.ts';
 import { followTask } from './follow.ts';
 import { Person } from './person.ts';
 import { describeBytes, renderResult } from './render.ts';
@@ -27,10 +28,6 @@ export interface Target {
 /** One of the terminal client's commands. It gives the exit code. */
 export type Action = (target: Target, words: readonly string[], flags: Values) => Promise<number>;
 
-const ARGS_FLAG: FlagSchemas = {
-  args: { type: 'object', description: 'Any of the arguments, as one JSON object' },
-};
-
 /** The protocol takes a tool that gives no hints to be destructive. */
 function effectOf({ annotations }: Tool): string {
   if (annotations?.readOnlyHint) return 'read-only';
@@ -42,7 +39,7 @@ function gist(description = ''): string {
 }
 
 /** Under `--json`, a failure that leaves no result is JSON too. A mistake in the command line is not. */
-async function inSession(
+export async function inSession(
   target: Target,
   flags: Values,
   options: SessionOptions,
@@ -98,42 +95,8 @@ export const list: Action = (target, _words, flags) =>
     return 0;
   });
 
-function toolHelp(tool: Tool, own: FlagSchemas, general: FlagSchemas): string {
-  const required = (name: string): string | undefined =>
-    tool.inputSchema.required?.includes(name) ? 'required' : undefined;
-  return [
-    `${tool.name} (${effectOf(tool)})\n${tool.description ?? ''}`.trim(),
-    ...sections({ Arguments: flagTable(own, required), Flags: flagTable(general) }),
-  ].join('\n\n');
-}
-
-/** Takes the terminal client's own flags out of a call's, which it can do before it knows the tool. */
-function splitCall(argv: readonly string[], takesWait: boolean): { flags: Values; rest: string[] } {
-  const own: string[] = [];
-  const rest: string[] = [];
-  for (const [index, token] of argv.entries()) {
-    const isOwn =
-      /^--(json|answer|help)(=|$)/.test(token) ||
-      (takesWait && token === '--wait') ||
-      (token === '-h' && index < 2) ||
-      argv[index - 1] === '--answer';
-    (isOwn ? own : rest).push(token);
-  }
-  return { flags: parseFlags(own, { ...CALL_FLAGS, help: { type: 'boolean' } }).values, rest };
-}
-
-function toolArguments(name: string, argv: readonly string[], own: FlagSchemas): Values {
-  const { values, words } = parseFlags(argv, { ...ARGS_FLAG, ...own });
-  checkWords(words, '', `call ${name} --argument value`);
-  if ('args' in own) return values;
-  const { args = {}, ...named } = values;
-  if (!isRecord(args)) throw new UsageError(`--args takes a JSON object, such as '{"name": "value"}'.`);
-  const twice = Object.keys(named).find((key) => key in args);
-  if (twice) throw new UsageError(`"${twice}" is given both as a flag and in --args. Give it once.`);
-  return { ...args, ...named };
-}
-
-function personFor(flags: Values): Person {
+/** Whoever answers, with the script that `--answer` gives. */
+export function personFor(flags: Values): Person {
   const person = new Person();
   person.script(flags.answer);
   return person;
@@ -170,34 +133,22 @@ export const call: Action = async (target, argv) => {
 };
 
 function callTool(target: Target, argv: readonly string[], takesWait: boolean): Promise<number> {
-  const { flags, rest } = splitCall(argv, takesWait);
+  const { flags, rest } = splitFlags(argv, takesWait);
   const [name, ...toolFlags] = rest;
   const person = personFor(flags);
   return inSession(target, flags, { person, tasks: flags.wait === true }, async (session) => {
     const { client, send } = session;
     const { tools } = await send(() => client.listTools());
-    const tool = tools.find((offered) => offered.name === name);
-    if (!tool) {
-      const problem = name === undefined ? 'Name a tool' : `Unknown tool ${JSON.stringify(name)}`;
-      throw new UsageError(
-        `${problem}. Tools: ${tools.map((offered) => offered.name).join(', ') || 'none'}.`,
-      );
-    }
+    const tool = named(tools, name, 'tool');
     const own = (tool.inputSchema as JsonSchema).properties ?? {};
     if (flags.wait && 'wait' in own) return WAIT_IS_TAKEN;
     if (flags.help) {
-      const { wait, ...general } = CALL_FLAGS;
-      print(
-        toolHelp(tool, own, {
-          ...general,
-          ...(!('wait' in own) && { wait }),
-          ...(!('args' in own) && ARGS_FLAG),
-        }),
-        target.stdout,
-      );
+      const heading = `${tool.name} (${effectOf(tool)})\n${tool.description ?? ''}`;
+      const offered = 'wait' in own ? ASKING_FLAGS : CALL_FLAGS;
+      print(argumentHelp(heading, own, tool.inputSchema.required ?? [], offered), target.stdout);
       return 0;
     }
-    const args = toolArguments(tool.name, toolFlags, own);
+    const args = parseArguments(`call ${tool.name}`, toolFlags, own);
     let interrupted = false;
     const result = await send((sending) =>
       callOrFollow(session, person, tool.name, args, sending).finally(() => {

@@ -1,6 +1,9 @@
 import { JSON_FLAG } from '../commands/command.ts';
 import type { FlagSchemas } from '../flags.ts';
 
+/** The terminal client's commands. */
+export type ClientCommandName = 'list' | 'call' | 'read' | 'prompt';
+
 /** The flags of a command that may be asked questions. */
 export const ASKING_FLAGS: FlagSchemas = {
   ...JSON_FLAG,

@@ -15,6 +15,8 @@ import { CLIENT_COMMANDS } from '../commands/client-commands.ts';
 import { checkWords, parseFlags, UsageError } from '../flags.ts';
 import { atTerminal } from '../output.ts';
 import { call, list, read, type Target } from './actions.ts';
+import type { ClientCommandName } from './flags.ts';
+import { prompt } from './prompt.ts';
 import { openSession, type Session, type SessionOptions } from './session.ts';
 
 type Connect = (options: SessionOptions) => Promise<Session>;
@@ -124,9 +126,9 @@ function takeSignIn(words: string[]): SignInOptions {
   return { afresh: at >= 0, clientId: takeFlag(words, 'oauth-client-id'), redirectUrl };
 }
 
-/** `askfirst list|call|read`: the terminal client, against a command or a URL. */
+/** `askfirst list|call|read|prompt`: the terminal client, against a command or a URL. */
 export function runAgainst(
-  action: 'list' | 'call' | 'read',
+  action: ClientCommandName,
   argv: readonly string[],
   command: readonly string[] | undefined,
 ): Promise<number> {
@@ -150,5 +152,5 @@ export function runAgainst(
   const { parsesItself, flags = {}, usage } = CLIENT_COMMANDS[action];
   const { words, values } = parsesItself ? { words: rest, values: {} } : parseFlags(rest, flags);
   if (!parsesItself) checkWords(words, usage, `askfirst ${action}`);
-  return { list, call, read }[action](target, words, values);
+  return { list, call, read, prompt }[action](target, words, values);
 }

@@ -1,11 +1,13 @@
 import { claimStdout, serveLinked, start } from '@askfirst/core/runtime';
 import type { CommandCall } from '../commands/command.ts';
 import { call, list, read, type Target } from './actions.ts';
+import type { ClientCommandName } from './flags.ts';
+import { prompt } from './prompt.ts';
 import { openSession } from './session.ts';
 
 /** Runs the terminal client against this very server, over a linked transport. */
 export async function runLocally(
-  action: 'list' | 'call' | 'read',
+  action: ClientCommandName,
   { server, settings, words, flags }: CommandCall,
 ): Promise<number> {
   const target: Target = {
@@ -24,5 +26,5 @@ export async function runLocally(
       return await work(session);
     },
   };
-  return { list, call, read }[action](target, words, flags);
+  return { list, call, read, prompt }[action](target, words, flags);
 }

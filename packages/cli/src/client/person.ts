@@ -61,7 +61,9 @@ export class Person {
     const scripted = this.#script.shift();
     if (scripted || !atTerminal()) {
       const shown = scripted ? JSON.stringify(scripted) : 'no --answer is left, so this is cancelled';
-      warn(`? ${[message, url].filter(Boolean).join('\n').replaceAll('\n', '\n  ')}\n> ${shown}`);
+      // A confirmation's warnings stand beside its field, and whoever reads a script's log must see them too.
+      const beside = form?.properties?.confirm?.description?.split(' | ').slice(0, -1) ?? [];
+      warn(`? ${[message, ...beside, url].filter(Boolean).join('\n').replaceAll('\n', '\n  ')}\n> ${shown}`);
       return scripted ? toReply(scripted, form) : { action: 'cancel' };
     }
     this.via = 'terminal';

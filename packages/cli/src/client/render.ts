@@ -1,6 +1,6 @@
 import { formatBytes, printable } from '@askfirst/core';
 import { isRecord } from '@askfirst/core/runtime';
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import type { CallToolResult, ContentBlock, PromptMessage } from '@modelcontextprotocol/client';
 
 function isNested(value: unknown): value is object {
   return typeof value === 'object' && value !== null && Object.keys(value).length > 0;
@@ -41,4 +41,12 @@ export function renderResult({ content, structuredContent }: CallToolResult): st
   const onlyJson =
     structuredContent !== undefined && (text === '' || text === JSON.stringify(structuredContent));
   return onlyJson ? outline(structuredContent).join('\n') : text;
+}
+
+/** A prompt's messages. If all are the user's, their text stands alone, so that it can be piped to a model. */
+export function renderMessages(messages: readonly PromptMessage[]): string {
+  const isDialogue = messages.some(({ role }) => role !== 'user');
+  return messages
+    .map(({ role, content }) => `${isDialogue ? `[${role}]\n` : ''}${renderBlock(content)}`)
+    .join('\n\n');
 }

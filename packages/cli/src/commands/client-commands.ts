@@ -1,11 +1,11 @@
-import { ASKING_FLAGS, CALL_FLAGS } from '../client/flags.ts';
+import { ASKING_FLAGS, CALL_FLAGS, type ClientCommandName } from '../client/flags.ts';
 import { type CliCommand, type CommandCall, JSON_FLAG } from './command.ts';
 
-const viaClient = (name: 'list' | 'call' | 'read') => async (call: CommandCall) =>
+const viaClient = (name: ClientCommandName) => async (call: CommandCall) =>
   (await import('../client/local.ts')).runLocally(name, call);
 
 /** The commands that use the server as an MCP client does. */
-export const CLIENT_COMMANDS: Readonly<Record<'list' | 'call' | 'read', CliCommand>> = {
+export const CLIENT_COMMANDS: Readonly<Record<ClientCommandName, CliCommand>> = {
   list: {
     usage: '',
     description: 'Show the tools, resources, templates and prompts',
@@ -20,4 +20,11 @@ export const CLIENT_COMMANDS: Readonly<Record<'list' | 'call' | 'read', CliComma
     run: viaClient('call'),
   },
   read: { usage: 'URI', description: 'Read a resource', flags: ASKING_FLAGS, run: viaClient('read') },
+  prompt: {
+    usage: 'NAME [--argument value...]',
+    description: 'Fill in a prompt, and print its messages',
+    flags: ASKING_FLAGS,
+    parsesItself: true,
+    run: viaClient('prompt'),
+  },
 };

@@ -25,13 +25,14 @@ test.concurrent('the build names each place that reads a file which the bundle l
   expect(code).toBe(0);
 });
 
-test.concurrent("imported text, entryPoint, comments and the user's own files get no warning", async () => {
+test.concurrent("imported text, entryPoint, comments, strings and the user's own files get no warning", async () => {
   using me = user();
   me.write('project/src/schema.sql', 'SELECT 1');
   me.write(
     'project/src/main.ts',
     `import sql from './schema.sql' with { type: 'text' };
     // Bun.file(import.meta.dir)
+    if (!sql) console.log('Use import.meta.url');
     const entryPoint = (url) => url;
     entryPoint(
       new URL('./main.ts', import.meta.url));

@@ -6,6 +6,7 @@ import type { BuildArtifact } from 'bun';
 /** Comments, and the two uses of a module's own place that the build takes care of: views and `entryPoint`. */
 const HARMLESS =
   /^[ \t]*(?:\/\/|\/?\*).*|\bentryPoint\(\s*new URL\([^)]*\)|new URL\(\s*['"]\.[^'"]+\.html['"],\s*import\.meta\.url/gm;
+const QUOTED = /'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"/g;
 const OWN_PLACE = /\bimport\.meta\.(?:dir|dirname|path|filename|url|resolve)\b|\b__(?:dir|file)name\b/;
 const READ =
   /(?:\bBun\.file|\b(?:readFile|readdir)(?:Sync)?|\bcreateReadStream|\bnew (?:Database|Worker)|\bopenApiTools)\(\s*/;
@@ -19,6 +20,7 @@ function readingLines(source: string, isDependency: boolean): number[] {
   const code = source.replace(HARMLESS, (found) => found.replace(/[^\n]/g, ' '));
   // Libraries ask for their own place for many reasons, so theirs counts only where they read from it.
   const byPlace = code
+    .replace(QUOTED, '')
     .split('\n')
     .flatMap((line, index) => (OWN_PLACE.test(line) && (!isDependency || READ.test(line)) ? [index] : []));
   if (isDependency) return byPlace;

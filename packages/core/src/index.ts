@@ -35,6 +35,7 @@ export type {
 export { tool } from './define/tool.ts';
 export type { ToolBuilder } from './define/tool-builder.ts';
 export type { Tool } from './define/tool-definition.ts';
+export type { Keeping, UndoContext } from './define/undo.ts';
 export { ToolError } from './errors.ts';
 export { accountName } from './process/account.ts';
 export { childEnvironment, entryPoint } from './process/children.ts';

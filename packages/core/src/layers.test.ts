@@ -11,6 +11,7 @@ const LAYERS = [
   'define',
   'store',
   'audit',
+  'undo',
   'ask',
   'plans',
   'gate',

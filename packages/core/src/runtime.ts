@@ -36,6 +36,11 @@ export { isRecord } from './text/json.ts';
 export { serveLinked } from './transport/connection.ts';
 export type { StaticToken } from './transport/http/options.ts';
 export { claimStdout } from './transport/stdout.ts';
+export type { KeptChange } from './undo/changes.ts';
+export type { UndoResult } from './undo/take-back.ts';
+
+/** Loads reading what can be undone, and undoing it. */
+export const loadUndo = (): Promise<typeof import('./server/undoing.ts')> => import('./server/undoing.ts');
 
 /** Loads the HTTP stack, which a stdio server never pays for. */
 export const loadHttp = (): Promise<typeof import('./server/listen.ts')> => import('./server/listen.ts');

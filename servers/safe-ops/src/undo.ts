@@ -3,7 +3,7 @@ import { rootsOf } from './bounds/bounds.ts';
 import { shown } from './disk/names.ts';
 import { Pace } from './disk/pace.ts';
 import { resolved } from './disk/resolver.ts';
-import { restoreAndRecord } from './tools/restore-files.ts';
+import { isWhole, restoreAndClose } from './tools/restoring.ts';
 import { History } from './trash/history.ts';
 import { type Operation, Operations } from './trash/operations.ts';
 import { undoCommand } from './wording/lists.ts';
@@ -43,10 +43,14 @@ async function lastOperation(
   throw new ToolError(lost ?? 'There is nothing to undo: the trash is empty.');
 }
 
-/** Restores with no agent. The person at the terminal is not bound by the roots that calls are. */
+/**
+ * Restores by an operation's id, which also works for one that the store has lost, or that has no line to undo.
+ * The person at the terminal is not bound by the roots that calls are.
+ */
 export const undo: Command<{ readonly root: readonly string[] }> = {
   description: 'Undo the last deletion or move, or the one named',
-  usage: '[OPERATION]',
+  usage: '[OPERATION|ID...]',
+  onlyFor: (args) => args.length < 2 && !/^\d+$/.test(args[0] ?? ''),
   async run({ args: [id], options, host, print }) {
     const [operations, pace] = [new Operations(host), new Pace()];
     const roots = [...options.root.map((root) => resolved(expandHome(root))), ...rootsOf([])];
@@ -55,12 +59,20 @@ export const undo: Command<{ readonly root: readonly string[] }> = {
       id === undefined
         ? await lastOperation(history, operations, pace, host.commandLine)
         : await history.find(id, undefined, pace);
-    const result = await restoreAndRecord({ host, operations }, operation, {
-      tool: 'undo',
-      allows: () => true,
-      pace,
-    });
+    // Getting files back matters more than the record of it.
+    const audit = (outcome: string, summary: string): Promise<unknown> =>
+      host
+        .audit({ tool: 'undo', outcome, summary })
+        .catch((error) => console.error(`The audit trail lacks a restore: ${error}`));
+    await audit('started', `Restore operation ${operation.id} to ${shown(operation.directory)}`);
+    const result = await restoreAndClose(operations, operation, { allows: () => true, pace }).catch(
+      async (error) => {
+        await audit('failed', `Stopped restoring operation ${operation.id}: ${error}`);
+        throw error;
+      },
+    );
+    await audit(result.status, describeRestore(result));
     print(describeRestore(result));
-    return result.partial || result.remaining > 0 ? 1 : 0;
+    return isWhole(result) ? 0 : 1;
   },
 };

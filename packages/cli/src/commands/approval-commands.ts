@@ -67,3 +67,19 @@ export const GRANTS_COMMAND: CliCommand = {
   flags: JSON_FLAG,
   run: async (call) => (await import('./grants.ts')).grants(call),
 };
+
+/** `undo`. A server with undoing of its own may use the name too. */
+export const UNDO_COMMAND: CliCommand = {
+  usage: '[ID...]',
+  description: 'Take back changes, newest first, and by default the latest',
+  flags: {
+    session: {
+      type: 'boolean',
+      description: 'Take back every change of the latest session, or of the session of ID',
+    },
+    list: { type: 'boolean', description: 'List the changes that are kept, with their IDs' },
+    yes: { type: 'boolean', description: 'Do not ask first' },
+    ...JSON_FLAG,
+  },
+  run: async (call) => (await import('./undo.ts')).undo(call),
+};

@@ -161,7 +161,7 @@ function prune(call: CommandCall): Promise<number> {
     const lines = formatCount(found.lines, 'line');
     const via = await agreed(
       call,
-      `This removes ${lines} from before ${date}, and the records of the plans that had ended by then. It cannot be undone.`,
+      `This removes ${lines} from before ${date}, what their changes kept for undo, and the records of the plans that had ended by then. It cannot be undone.`,
     );
     if (!via) {
       print('Nothing was removed.');

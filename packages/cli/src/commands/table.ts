@@ -1,6 +1,6 @@
 import type { ServerDefinition } from '@askfirst/core';
 import { DefinitionError } from '@askfirst/core/runtime';
-import { APPROVAL_COMMANDS, GRANTS_COMMAND } from './approval-commands.ts';
+import { APPROVAL_COMMANDS, GRANTS_COMMAND, UNDO_COMMAND } from './approval-commands.ts';
 import { CLIENT_COMMANDS } from './client-commands.ts';
 import { type CliCommand, withState } from './command.ts';
 import { INSTALL_COMMANDS } from './install-command.ts';
@@ -36,8 +36,12 @@ export function commandsOf(server: ServerDefinition): Readonly<Record<string, Cl
       withState(call, ({ options, host }) =>
         runOwn(name, command, { args: call.words, flags: call.flags, options: options(), host }),
       );
-    return [name, { ...describeOwn(name, command), run }];
+    const { onlyFor } = command;
+    if (!onlyFor) return [name, { ...describeOwn(name, command), run }];
+    const either: CliCommand['run'] = (call) =>
+      Object.keys(call.flags).length === 0 && onlyFor(call.words) ? run(call) : UNDO_COMMAND.run(call);
+    return [name, { ...describeOwn(name, command), flags: UNDO_COMMAND.flags ?? {}, run: either }];
   });
   const named = Object.fromEntries(own);
-  return { ...named, ...COMMON, grants: named.grants ?? GRANTS_COMMAND };
+  return { ...named, ...COMMON, grants: named.grants ?? GRANTS_COMMAND, undo: named.undo ?? UNDO_COMMAND };
 }

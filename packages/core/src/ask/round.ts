@@ -69,6 +69,7 @@ export class Round {
   #caughtUp: boolean;
   #ended = false;
   #holds = 0;
+  #stopping: PromiseWithResolvers<void> | undefined;
   #abort: AbortController | undefined;
   #signal: AbortSignal | undefined;
   #pending: Map<string, Question & { about: string }> | undefined;
@@ -96,6 +97,12 @@ export class Round {
       if (this.#ended) this.#abort.abort();
     }
     return this.#signal;
+  }
+
+  /** Resolves when the handler is left where it stands: at a question, or by `fail`, which makes this reject. */
+  get stopped(): Promise<void> {
+    this.#stopping ??= Promise.withResolvers();
+    return this.#stopping.promise;
   }
 
   /** False while the handler retraces an earlier round, and after suspension: the client has heard all that. */
@@ -191,12 +198,14 @@ export class Round {
   /** Ends the whole call with an error that the handler cannot catch. */
   fail(error: unknown): Promise<never> {
     this.#end.reject(error);
+    this.#stopping?.reject(error);
     this.#stop();
     return never();
   }
 
   #stop(): void {
     this.#ended = true;
+    this.#stopping?.resolve();
     this.#abort?.abort();
   }
 

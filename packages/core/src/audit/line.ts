@@ -28,6 +28,8 @@ export interface AuditRecord {
   readonly leftOut?: number | undefined;
   /** The number of the `started` line that this one ends, where no stored plan joins them. */
   readonly ends?: number | undefined;
+  /** On the lines of an undo, the `started` line of the change that it takes back. */
+  readonly undoes?: number | undefined;
   /** On a `started` line, the session that made the call. */
   readonly session?: string | undefined;
   /** The grant that let the call run, or that was `granted` or `revoked`. */
@@ -73,8 +75,8 @@ export function toRow(record: AuditRecord, hide: Hide, planStatus?: string): New
     hide === hideUrlPasswords && !json?.includes('://')
       ? json
       : record.args && JSON.stringify(hideIn(record.args, hide));
-  const { partial, leftOut, ends, session, grant, note } = record;
-  const details = JSON.stringify({ partial, leftOut, ends, session, grant, note });
+  const { partial, leftOut, ends, undoes, session, grant, note } = record;
+  const details = JSON.stringify({ partial, leftOut, ends, undoes, session, grant, note });
   return {
     caller: storable(record.user, LONGEST_TEXT),
     tool: storable(record.tool, LONGEST_TEXT),

@@ -4,6 +4,7 @@ import type { User } from './context.ts';
 import type { PlanEvent } from './events.ts';
 import type { Approval, PlanItem, Settlement } from './steps.ts';
 import type { Tool } from './tool-definition.ts';
+import type { UndoClosure } from './undo.ts';
 
 /** One step of a schema: SQL that both databases take, or a spelling for each. */
 export type Migration = string | { readonly sqlite: string; readonly postgres: string };
@@ -71,6 +72,8 @@ export interface Host {
   planItems(id: string, user: User, offset: number, limit: number): Promise<PlanPage>;
   /** Ends a plan whose work was handed over. False if it has been settled already. */
   settlePlan(id: string, settlement: Settlement): Promise<boolean>;
+  /** Records that the change of a line was undone in another way, or no longer can be. False if that is known. */
+  closeUndo(line: number, closure: UndoClosure): Promise<boolean>;
   /** Hears what happens to plans from now on, in any process that shares the store. Gives the function that stops. */
   on(event: 'plan', listener: (event: PlanEvent) => unknown): () => void;
   readonly tools: ToolList;

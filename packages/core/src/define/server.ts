@@ -62,6 +62,8 @@ export interface Command<Options> {
   readonly flags?: Shape;
   /** Keeps it out of `--help`. */
   readonly hidden?: boolean;
+  /** For a command named `undo`: the words that it takes. Other words, and any flag, go to the `undo` of every server. */
+  readonly onlyFor?: (args: readonly string[]) => boolean;
   /** Gives the exit code. A thrown `ToolError` is printed, and exits with 1. */
   run(input: CommandInput<Options>): Awaitable<number>;
 }
@@ -108,6 +110,7 @@ const COMMAND_KEYS: Keys<Command<never>> = {
   usage: true,
   flags: true,
   hidden: true,
+  onlyFor: true,
   run: true,
 };
 
@@ -137,8 +140,11 @@ export function defineServer<Options extends Shape = Record<never, never>>(
     );
   }
   checkKeys(definition, SERVER_KEYS, `server ${definition.name}`);
-  for (const [name, command] of Object.entries(definition.commands ?? {}))
+  for (const [name, command] of Object.entries(definition.commands ?? {})) {
     checkKeys(command, COMMAND_KEYS, `command ${name}`);
+    if (command.onlyFor && (name !== 'undo' || command.flags))
+      throw new DefinitionError(`command ${name}`, '`onlyFor` is for a command named undo, with no `flags`.');
+  }
   return Object.freeze({ ...definition });
 }
 

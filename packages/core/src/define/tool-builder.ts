@@ -25,6 +25,7 @@ import type {
 } from './steps.ts';
 import type { Listing, Tool } from './tool-definition.ts';
 import type { Flat, HoldsNotJson, InputOf, Misuse, OnlyIf, OutputOf, Unparsed } from './types.ts';
+import type { Keeping, UndoOptions, UndoStep } from './undo.ts';
 
 /** What else a handler may return beside its `Result`. The advice is there to show in the compiler's error. */
 type Also<Result> = string extends Result
@@ -61,9 +62,26 @@ type IfDestructive<E, Step> = E extends 'destructive'
   : Misuse<'Only a .destructive() tool has .plan(), .confirm() and .apply(). Others end in .run().'>;
 
 /** A destructive tool that needs only `.apply()`. */
-export interface ConfirmedTool<Args, Result, Plan, Value> {
+export interface ApplicableTool<Args, Result, Plan, Ctx> {
   /** Makes the change, once, on the plan that was shown. */
-  apply(step: (plan: Plan, args: Args, ctx: ApplyContext<Value>) => Awaitable<Result | Also<Result>>): Tool;
+  apply(step: (plan: Plan, args: Args, ctx: Ctx) => Awaitable<Result | Also<Result>>): Tool;
+}
+
+/** A tool with an `.undo()` and no other steps, which needs only `.run()`. */
+export interface RunnableTool<Args, Result, Ctx> {
+  run(handler: (args: Args, ctx: Ctx) => Awaitable<Result | Also<Result>>): Tool;
+}
+
+type HandlerContext<E> = E extends 'destructive' ? ApplyContext<never> : Context;
+
+/** A destructive tool that can still be given an undo. */
+export interface ConfirmedTool<Args, Result, Plan, Value>
+  extends ApplicableTool<Args, Result, Plan, ApplyContext<Value>> {
+  /** Takes a change back, from what `.apply()` gave to `ctx.keepForUndo`. The question says that it can be undone. */
+  undo<Kept>(
+    step: UndoStep<Kept>,
+    options?: UndoOptions<[plan: Plan, args: Args]>,
+  ): ApplicableTool<Args, Result, Plan, ApplyContext<Value> & Keeping<Kept>>;
 }
 
 /** A destructive tool that can still word its confirmation. */
@@ -165,15 +183,17 @@ export interface ToolBuilder<Args, Result, E extends Effect | undefined, Asked e
       | ((args: Uncertain<Args, Asked | Name>, ctx: BaseContext) => Awaitable<MissingQuestion>),
   ): ToolBuilder<Certain<Args, Name>, Result, E, Asked | Name>;
 
+  /** Takes a change back, from what `.run()` gave to `ctx.keepForUndo`. It comes just before `.run()`. */
+  readonly undo: E extends 'additive' | 'destructive'
+    ? <Kept>(
+        step: UndoStep<Kept>,
+        options?: UndoOptions<[args: Args]>,
+      ) => RunnableTool<Args, Result, HandlerContext<E> & Keeping<Kept>>
+    : Misuse<'Only an .additive() or .destructive() tool has .undo(). State that effect first.'>;
   /** Ends the tool with its handler. A destructive one runs after a general confirmation, and cannot ask. */
   readonly run: E extends undefined
     ? Misuse<'State the effect first: .readOnly(), .additive() or .destructive().'>
-    : (
-        handler: (
-          args: Args,
-          ctx: E extends 'destructive' ? ApplyContext<never> : Context,
-        ) => Awaitable<Result | Also<Result>>,
-      ) => Tool;
+    : (handler: (args: Args, ctx: HandlerContext<E>) => Awaitable<Result | Also<Result>>) => Tool;
   /** Ends the tool with a handler that takes each change to `ctx.gate` itself, and returns a whole result. */
   readonly gated: E extends undefined
     ? Misuse<'State the effect first: .readOnly(), .additive() or .destructive().'>

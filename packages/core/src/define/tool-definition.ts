@@ -17,6 +17,7 @@ import type {
 } from './context.ts';
 import type { GateContext } from './gate.ts';
 import type { Steps } from './steps.ts';
+import type { Undo } from './undo.ts';
 
 /** A tool's entry in `tools/list`. */
 export interface Listing {
@@ -52,6 +53,7 @@ export interface ToolDraft {
   /** It takes no `plan` or `reason`: once its plan is approved, an identical call runs it. */
   readonly repeats?: true | undefined;
   readonly verbatim?: Listing | undefined;
+  readonly undo?: Undo;
   readonly input: Source;
   readonly missing: Readonly<Record<string, Missing>>;
   readonly output?: { readonly source: Source; readonly render: ((result: unknown) => string) | undefined };
@@ -212,6 +214,8 @@ export function defineTool(draft: ToolDraft, action: Handling): ToolDefinition {
       'only a .destructive() tool has .plan(), .confirm() and .apply(). Use .run().',
     );
   }
+  if (draft.undo && (effect === 'read-only' || action.gated))
+    throw new DefinitionError(subject, '.undo() is for a tool that makes its change in .run() or .apply().');
   if (action.gated && (draft.output || Object.keys(draft.missing).length > 0))
     throw new DefinitionError(
       subject,

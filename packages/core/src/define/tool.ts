@@ -1,10 +1,18 @@
 import { merged, type Source } from '../schema/source.ts';
 import type { Reply } from './content.ts';
 import type { AccessRule, Capability } from './context.ts';
-import { checkKeys } from './keys.ts';
+import { checkKeys, type Keys } from './keys.ts';
 import type { Steps } from './steps.ts';
 import type { ToolBuilder } from './tool-builder.ts';
 import { defineTool, type Handling, type Missing, type ToolDraft } from './tool-definition.ts';
+import type { Undo, UndoOptions } from './undo.ts';
+
+const UNDO_KEYS: Keys<UndoOptions<[]>> = { when: true, idempotent: true };
+
+function withUndo(draft: ToolDraft, step: Undo['step'], options?: Omit<Undo, 'step'>): ToolDraft {
+  checkKeys(options, UNDO_KEYS, `.undo of tool ${draft.name}`);
+  return { ...draft, undo: { ...options, step } };
+}
 
 // The builders below are untyped on purpose: `ToolBuilder` is their type, and says which step may follow which.
 
@@ -15,6 +23,8 @@ function stepBuilder(draft: ToolDraft, steps: Omit<Steps, 'apply'>) {
       return stepBuilder(draft, { ...steps, review, ownArgs: options?.ownArgs });
     },
     confirm: (confirm: Steps['confirm']): unknown => stepBuilder(draft, { ...steps, confirm }),
+    undo: (step: Undo['step'], options?: Omit<Undo, 'step'>): unknown =>
+      stepBuilder(withUndo(draft, step, options), steps),
     apply: (apply: Steps['apply']): unknown => defineTool(draft, { steps: { ...steps, apply } }),
   };
 }
@@ -44,6 +54,7 @@ function builder(draft: ToolDraft): unknown {
     verbatim: (listing: ToolDraft['verbatim']) => next({ verbatim: listing }),
     askIfMissing: (name: string, question: Missing) =>
       next({ missing: { ...draft.missing, [name]: question } }),
+    undo: (step: Undo['step'], options?: Omit<Undo, 'step'>) => builder(withUndo(draft, step, options)),
     run: (run: (args: unknown, ctx: unknown) => unknown) =>
       draft.effect === 'destructive'
         ? stepBuilder(draft, {}).apply((_plan, args, ctx) => run(args, ctx))

@@ -7,8 +7,9 @@ import { storedPlan } from '../plans/items.ts';
 import type { Plan } from '../plans/plan.ts';
 import type { ServedTool } from '../plans/services.ts';
 import type { ObjectSchema } from '../schema/json-schema.ts';
-import { printable } from '../text/printable.ts';
+import { printable, printableLines } from '../text/printable.ts';
 import type { Worded } from './decide.ts';
+import { withUndoNote } from './undoable.ts';
 
 const TERM_KEYS: Keys<ConfirmationTerms & { waive: string }> = {
   message: true,
@@ -60,11 +61,15 @@ export async function wordConfirmation(
 ): Promise<Worded> {
   const args = plannedArgs(bound, plan);
   const stored = storedPlan(bound.services.store, plan);
-  const said = await bound.tool.action.steps?.confirm?.(dataOf(bound, plan, args), args, {
+  const data = dataOf(bound, plan, args);
+  const said = await bound.tool.action.steps?.confirm?.(data, args, {
     ...ctx,
     plan: stored,
   });
-  return wordedFrom(said, plan, mayWaive);
+  const worded = wordedFrom(said, plan, mayWaive);
+  // An approval that was given before the tool had an undo still holds.
+  if (plan.approval && plan.terms?.message === printableLines(worded.message)) return worded;
+  return { ...worded, message: withUndoNote(bound, [data, args], worded.message) };
 }
 
 /**

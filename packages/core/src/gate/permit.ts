@@ -19,6 +19,7 @@ import {
   OUTCOME_UNKNOWN,
   outcomeOf,
   replyOf,
+  STOPPED_TO_ASK,
   settle,
   summaryOf,
   withFields,
@@ -286,7 +287,7 @@ export class CallPermit implements Permit<unknown> {
         return;
       const { to } = TRANSITIONS[eventFor(result, uncertain)];
       const ending = {
-        ...this.#line(to),
+        ...this.#line(result === STOPPED_TO_ASK ? 'asked' : to),
         summary: summaryOf(result),
         partial: partial || undefined,
         ends: line,

@@ -2,7 +2,7 @@ import { askingContext, baseContext } from '../ask/context.ts';
 import { fillMissing } from '../ask/missing.ts';
 import type { ToolResult } from '../define/content.ts';
 import { toResult } from '../define/result.ts';
-import { Finished, type PlanItem, type Steps } from '../define/steps.ts';
+import { type ApplyContext, Finished, type PlanItem, type Steps } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
 import { dataOf, plannedArgs } from '../plans/binding.ts';
 import { approvedItems, type ItemWriter, storedPlan } from '../plans/items.ts';
@@ -15,6 +15,7 @@ import { type Candidate, candidateFor } from './candidate.ts';
 import { wordConfirmation } from './confirmation.ts';
 import { clear, propose } from './gate.ts';
 import { CallPermit } from './permit.ts';
+import { runUndoable } from './undoable.ts';
 
 const finish = (result: unknown): Finished => new Finished(result);
 
@@ -102,14 +103,17 @@ export async function runSteps(call: GatedCall, steps: Steps, wire: Values): Pro
   return permit.run(async (ctx) => {
     const { via, by, reason } = approval;
     const asked = permit.plan?.reason ?? call.reason;
-    const applied = await steps.apply(dataOf(call, plan, args), args, {
+    const data = dataOf(call, plan, args);
+    const applying: ApplyContext = {
       ...ctx,
       plan: approvedItems(services.store, plan),
       approval: { via, by, reason: reason ?? asked, ownReason: permit.isByPerson ? reason : undefined },
       reason: asked,
       leftOut: plan.leftOut.length,
       handOver: ({ pid } = {}) => permit.handOver(pid, candidate),
-    });
-    return toResult(tool, applied);
+    };
+    return runUndoable(call, [data, args], ctx.line, async (keeping) =>
+      toResult(tool, await steps.apply(data, args, { ...applying, ...keeping })),
+    );
   });
 }

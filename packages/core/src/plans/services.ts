@@ -1,8 +1,7 @@
-import type { AuditTrail } from '../audit/trail.ts';
 import type { Host } from '../define/host.ts';
 import type { Approval } from '../define/steps.ts';
 import type { ToolDefinition } from '../define/tool-definition.ts';
-import type { Store } from '../store/store.ts';
+import type { UndoServices } from '../undo/keep.ts';
 import type { Plans } from './repository.ts';
 import type { Terms } from './terms.ts';
 import type { Upkeep } from './upkeep.ts';
@@ -26,12 +25,10 @@ export type Traced = <T>(
 ) => Promise<T>;
 
 /** What plans need from the running server. */
-export interface PlanServices {
+export interface PlanServices extends UndoServices {
   readonly name: string;
-  readonly store: Store;
   readonly plans: Plans;
   readonly upkeep: Upkeep;
-  readonly audit: AuditTrail;
   readonly operator: Operator;
   /** How long a plan may wait. */
   readonly planTtlMs: number;

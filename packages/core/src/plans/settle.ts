@@ -13,6 +13,11 @@ import type { PlanServices } from './services.ts';
 /** The `status` of an error after which nobody can tell whether the change was made. */
 export const OUTCOME_UNKNOWN = 'outcome_unknown';
 
+/** How the run of an additive tool ends when its handler stops at a question. */
+export const STOPPED_TO_ASK: ToolResult = {
+  content: [{ type: 'text', text: 'It stopped to ask a question, and starts again with the answer.' }],
+};
+
 /** A result with more machine fields. */
 export function withFields(result: ToolResult, fields: object): ToolResult {
   const known = result._meta?.[OUTCOME_KEY] as object | undefined;

@@ -6,6 +6,7 @@ import type { Outcome } from '../define/middleware.ts';
 import { errorResult, toResult } from '../define/result.ts';
 import type { ToolDefinition } from '../define/tool-definition.ts';
 import { asToolError, ToolError } from '../errors.ts';
+import { runAdditive } from '../gate/additive.ts';
 import type { GatedCall } from '../gate/call.ts';
 import { gateOf, throughGate } from '../gate/gate.ts';
 import { sessionOf } from '../gate/sessions.ts';
@@ -13,7 +14,7 @@ import { ownArguments, runSteps } from '../gate/steps.ts';
 import type { Values } from '../schema/fields.ts';
 import { withoutNulls } from '../schema/walk.ts';
 import { hideIn } from '../text/secrets.ts';
-import { type Target, whyForbidden } from './pipeline.ts';
+import { type Target, whileChanging, whyForbidden } from './pipeline.ts';
 import type { ToolEntry } from './registry.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -65,12 +66,21 @@ async function runTool(runtime: Runtime, entry: ToolEntry, given: Values, round:
     const ctx = Object.assign(new RoundContext(round), { gate: gateOf(call), session: sessionOf(call) });
     return throughGate(call, async () => action.gated(tool.args.parse(call.args), ctx));
   }
+  let wire: Values;
   let args: Values;
   try {
     const complete = completeArguments(tool, given, round);
-    args = tool.args.parse(complete instanceof Promise ? await complete : complete);
+    wire = complete instanceof Promise ? await complete : complete;
+    args = tool.args.parse(wire);
   } catch (error) {
     return refusedBy(error);
+  }
+  if (tool.effect === 'additive') {
+    const call = gated(wire);
+    return whileChanging(
+      runtime,
+      throughGate(call, () => runAdditive(call, action.run, args)),
+    );
   }
   return {
     status: 'done',

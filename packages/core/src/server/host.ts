@@ -1,6 +1,7 @@
 import type { AuditNote, Host } from '../define/host.ts';
 import { checkKeys, type Keys } from '../define/keys.ts';
 import type { Settlement } from '../define/steps.ts';
+import type { UndoClosure } from '../define/undo.ts';
 import { messageOf } from '../errors.ts';
 import { outdate } from '../plans/binding.ts';
 import type { PlanEvents } from '../plans/events.ts';
@@ -13,6 +14,7 @@ import { settleHandedOver } from '../plans/settle.ts';
 import { accountName } from '../process/account.ts';
 import type { Registry, Scope } from '../registry/registry.ts';
 import { storeVariable } from '../store/address.ts';
+import { closeUndo } from '../undo/keep.ts';
 import type { Settings } from './settings.ts';
 
 const NOTE_KEYS: Keys<AuditNote> = {
@@ -23,6 +25,7 @@ const NOTE_KEYS: Keys<AuditNote> = {
   args: true,
   user: true,
 };
+const CLOSURE_KEYS: Keys<UndoClosure> = { outcome: true, summary: true, user: true };
 const SETTLEMENT_KEYS: Keys<Settlement> = { outcome: true, summary: true, value: true };
 
 /** What a server shares with those that are mounted in it. */
@@ -94,6 +97,13 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
     async settlePlan(id, settlement) {
       checkKeys(settlement, SETTLEMENT_KEYS, 'host.settlePlan');
       return settleHandedOver(services, id, settlement);
+    },
+    async closeUndo(line, closure) {
+      checkKeys(closure, CLOSURE_KEYS, 'host.closeUndo');
+      return closeUndo(services, line, closure, {
+        user: closure.user?.name ?? accountName(),
+        tool: `${prefix}undo`,
+      });
     },
     on: (_event, listener) =>
       shared.events.on((event) => registry.isUnder(prefix, event.tool) && listener(event)),

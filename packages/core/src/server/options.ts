@@ -6,6 +6,7 @@ import { Fields, type Values } from '../schema/fields.ts';
 import type { JsonSchema } from '../schema/json-schema.ts';
 import { digest } from '../text/json.ts';
 import { withoutCredentials } from '../text/secrets.ts';
+import type { Launch } from '../undo/keep.ts';
 
 /** Whether an option is a `secret()`, or a list or a nullable form of one. */
 export function isSecret(schema: JsonSchema): boolean {
@@ -69,6 +70,19 @@ export class Options {
    * would run, so all of it but its credentials stays in.
    */
   digest(...more: unknown[]): string {
+    return digest([this.#bound(), ...more]);
+  }
+
+  /** What a change is bound to, for its undo. `isLocal` says that only this machine writes to the store. */
+  launch(isLocal: boolean): Launch {
+    const bound = this.#bound();
+    const names = Object.keys(this.#fields.schema.properties);
+    const digests = Object.fromEntries(names.map((name) => [name, digest([bound[name]]).slice(0, 16)]));
+    const open = Object.entries(this.#given).filter(([name]) => !this.#secrets.includes(name));
+    return isLocal ? { digests, options: Object.fromEntries(open), cwd: process.cwd() } : { digests };
+  }
+
+  #bound(): Values {
     const bound = { ...this.values };
     for (const name of this.#secrets) {
       const places = textsIn(this.#given[name] ?? bound[name]).flatMap(
@@ -76,7 +90,7 @@ export class Options {
       );
       bound[name] = places.length > 0 ? places : undefined;
     }
-    return digest([bound, ...more]);
+    return bound;
   }
 
   #mask(values: Values): void {

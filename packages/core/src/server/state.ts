@@ -87,6 +87,7 @@ export function openState(definition: ServerDefinition, settings: Settings = {})
     plans,
     upkeep: new Upkeep(store, plans, audit),
     audit,
+    launch: () => options.launch(!store.isShared),
     operator,
     planTtlMs: planTtlOf(settings),
     transport: settings.transport ?? 'stdio',

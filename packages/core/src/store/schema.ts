@@ -155,4 +155,7 @@ export const CORE_MIGRATIONS: readonly Step[] = [
      expires_at BIGINT NOT NULL
    );
    CREATE INDEX askfirst_grants_session ON askfirst_grants (session, tool)`,
+  `CREATE TABLE askfirst_undo (
+     line BIGINT PRIMARY KEY, status TEXT NOT NULL, undo_line BIGINT, kept TEXT, launch TEXT NOT NULL
+   )`,
 ];

@@ -12,7 +12,10 @@ import { accountName } from '../process/account.ts';
 import { childEnvironment } from '../process/children.ts';
 import type { Shape } from '../schema/json-schema.ts';
 import { start } from '../server/start.ts';
+import { undoIn } from '../server/undoing.ts';
 import { serveLinked } from '../transport/connection.ts';
+import { keptChanges } from '../undo/changes.ts';
+import { takeBack, type UndoResult } from '../undo/take-back.ts';
 import { type ClientOptions, capabilitiesOf, type ScriptedClient, scriptedClient } from './client.ts';
 
 /** A folder that is removed when its `using` block ends. */
@@ -60,6 +63,8 @@ export interface TestClient extends ScriptedClient, AsyncDisposable {
   approve(plan: string, reason?: string, options?: ApproveOptions): Promise<void>;
   /** Rejects a waiting plan, as `SERVER reject` does. */
   reject(plan: string, reason?: string): Promise<void>;
+  /** Undoes the change that a line of the trail started, by default the latest, as `SERVER undo` does. */
+  undo(line?: number): Promise<UndoResult>;
   /** The audit trail, oldest first. */
   audit(): Promise<AuditEntry[]>;
 }
@@ -138,6 +143,12 @@ export async function connect<Options extends Shape>(
       );
     },
     reject: async (id, reason) => approvals.reject(await approvals.find(id), { ...terminal, reason }),
+    async undo(line) {
+      const { services } = runtime;
+      const chosen = line ?? (await keptChanges(services.store)).find(({ canUndo }) => canUndo)?.line;
+      if (chosen === undefined) throw new Error('There is nothing to undo.');
+      return takeBack(services, chosen, { user: terminal.by, via: terminal.via }, undoIn(runtime));
+    },
     audit: () => Array.fromAsync(runtime.services.audit.read()),
     close,
     [Symbol.asyncDispose]: close,

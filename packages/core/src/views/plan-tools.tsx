@@ -140,10 +140,11 @@ export function planTools(runtime: Runtime): ToolDefinition[] {
     .meta(FOR_VIEWS)
     .additive()
     .input({ plan: id })
-    .run(async (args, ctx) => {
+    // Withdrawing writes its own line in the trail, so it takes no permit.
+    .gated(async (args, ctx) => {
       const plan = await ownPlan(runtime, args.plan, ctx);
       if (await new Approvals(services).withdraw(plan, 'in their client'))
-        return `Plan ${plan.id} is withdrawn.`;
+        return { content: [{ type: 'text', text: `Plan ${plan.id} is withdrawn.` }] };
       const now = await ownPlan(runtime, args.plan, ctx);
       const why = now.endedAt || now.startedAt ? alreadyDecided(now) : `Plan ${now.id} can no longer run.`;
       throw new ToolError(`${why} It was not withdrawn.`);

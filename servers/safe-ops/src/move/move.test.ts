@@ -15,7 +15,7 @@ test('matches move into a folder with their paths, after a question, and undo le
     sample: ['a.pdf  -> docs/a.pdf', 'sub/b.pdf  -> docs/sub/b.pdf'],
   });
   expect(client.questions[0].message).toMatch(
-    /^Move 2 files \(14 B\) to .*docs\?\n.*\na\.pdf {2}-> docs\/a\.pdf/,
+    /^Move 2 files \(14 B\) to .*docs\? \(can be undone\)\n.*\na\.pdf {2}-> docs\/a\.pdf/,
   );
   expect(box.files()).toEqual(['c.txt', 'docs/a.pdf', 'docs/old.pdf', 'docs/sub/b.pdf']);
   expect((await client.run('list_operations')).operations).toMatchObject([{ kind: 'move', restorable: 2 }]);

@@ -1,4 +1,3 @@
-import type { ApplyContext } from '@askfirst/core';
 import type { Bounds } from '../bounds/bounds.ts';
 import { EntryError, explain } from '../disk/errors.ts';
 import type { Folder, Location } from '../disk/folder.ts';
@@ -16,7 +15,13 @@ import { checkEntry, checkFile, checkFolder } from '../select/unchanged.ts';
 import { transitPath } from '../trash/entries.ts';
 import type { JournalEntry } from '../trash/journal.ts';
 import { appendToLog } from '../trash/log.ts';
-import { type OperationKind, type Run, runOperation, type Services } from '../trash/run.ts';
+import {
+  type OperationContext,
+  type OperationKind,
+  type Run,
+  runOperation,
+  type Services,
+} from '../trash/run.ts';
 import { Copier, type Move } from './copier.ts';
 import type { MoveItem, MoveReport, MoveSelection, MoveValue } from './item.ts';
 import { rotate, sequencesOf } from './order.ts';
@@ -191,7 +196,7 @@ class Mover implements Disposable {
 export async function movePlanned(
   selection: MoveSelection,
   services: Services,
-  ctx: ApplyContext<MoveValue>,
+  ctx: OperationContext<MoveValue>,
 ): Promise<MoveReport> {
   const { destination } = selection;
   const kind: OperationKind<MoveValue> = {

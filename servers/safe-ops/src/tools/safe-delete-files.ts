@@ -8,6 +8,7 @@ import { entriesPhrase } from '../wording/phrases.ts';
 import { modeQuestion } from '../wording/questions.ts';
 import { deleteTerms } from '../wording/terms.ts';
 import { isDryRun } from './mode.ts';
+import { undoOperation } from './restoring.ts';
 import { SELECTION_ARGS } from './selection-args.ts';
 import type { Shared } from './shared.ts';
 
@@ -66,6 +67,10 @@ export const safeDeleteFiles = ({ host, bounds, operations, allowPermanent }: Sh
         needsReason: true,
         unattended: (!permanent || allowPermanent) && !bounds.isHome(selection.directory),
       };
+    })
+    .undo((operation: string, ctx) => undoOperation(operations, operation, ctx), {
+      when: (_selection, { permanent }) => !permanent,
+      idempotent: true,
     })
     .apply(async (selection, { permanent }, ctx) => {
       const { deletePlanned } = await import('../trash/delete.ts');

@@ -6,6 +6,7 @@ import { describeMove, MOVE_RESULT, moveDryRun, moved, nothingToMove } from '../
 import { modeQuestion } from '../wording/questions.ts';
 import { moveTerms } from '../wording/terms.ts';
 import { isDryRun } from './mode.ts';
+import { undoOperation } from './restoring.ts';
 import { SELECTION_ARGS } from './selection-args.ts';
 import type { Shared } from './shared.ts';
 
@@ -68,6 +69,7 @@ export const safeMoveFiles = ({ host, bounds, operations }: Shared): Tool =>
         unattended: !bounds.isHome(selection.directory),
       };
     })
+    .undo((operation: string, ctx) => undoOperation(operations, operation, ctx), { idempotent: true })
     .apply(async (selection, _args, ctx) => {
       const { movePlanned } = await import('../move/move.ts');
       const report = await movePlanned(selection, { bounds, operations }, ctx);

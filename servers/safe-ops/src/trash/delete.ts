@@ -1,4 +1,3 @@
-import type { ApplyContext } from '@askfirst/core';
 import { Cursor } from '../disk/cursor.ts';
 import { explain } from '../disk/errors.ts';
 import { isWithin, relativeIfWithin, splitPath } from '../disk/names.ts';
@@ -15,7 +14,14 @@ import {
 import type { Selection } from '../select/selection.ts';
 import { removeBatch } from './journal.ts';
 import { Remover } from './remover.ts';
-import { type OperationKind, type Report, type Run, runOperation, type Services } from './run.ts';
+import {
+  type OperationContext,
+  type OperationKind,
+  type Report,
+  type Run,
+  runOperation,
+  type Services,
+} from './run.ts';
 import { Tally } from './tally.ts';
 
 type Value = DeleteItem['value'];
@@ -62,7 +68,7 @@ export async function deletePlanned(
   selection: Selection,
   permanent: boolean,
   services: Services,
-  ctx: ApplyContext<Value>,
+  ctx: OperationContext<Value>,
 ): Promise<DeleteReport> {
   const kind: OperationKind<Value> = {
     permanent,

@@ -1,4 +1,4 @@
-import { type ApplyContext, formatCount, ToolError } from '@askfirst/core';
+import { type ApplyContext, formatCount, ToolError, type User } from '@askfirst/core';
 import { Eraser } from '../disk/eraser.ts';
 import { causeOf, EntryError, explain } from '../disk/errors.ts';
 import { under } from '../disk/names.ts';
@@ -103,7 +103,12 @@ async function eraseSlots(operation: Operation, seen: number, emptying: Emptying
 }
 
 /** Erases what was measured of an operation. It takes turns with any restore of it. */
-async function emptyOperation(listed: Operation, { seen }: Contents, emptying: Emptying): Promise<void> {
+async function emptyOperation(
+  listed: Operation,
+  { seen }: Contents,
+  emptying: Emptying,
+  user: User,
+): Promise<void> {
   const { operations, pace, erased: before } = emptying;
   using _lock = await lockOperation(listed, pace);
   const operation = await recount(listed, operations, pace);
@@ -113,7 +118,8 @@ async function emptyOperation(listed: Operation, { seen }: Contents, emptying: E
     await operations.tally(operation.id, { emptied: emptying.erased - before });
   }
   const after = { ...operation, emptied: operation.emptied + emptying.erased - before };
-  await reconcile(after, operations, pace, mayHaveStrayCopies(operation));
+  const left = await reconcile(after, operations, pace, mayHaveStrayCopies(operation));
+  if (left.restorable === 0 && !left.problem) await operations.close(operation, left, user);
 }
 
 /** Erases the operations that it is handed of an approved plan, and nothing else. */
@@ -137,7 +143,7 @@ export async function emptyPlanned(
         const operation = await operations.get(current, ctx.user);
         try {
           if (!bounds.holds(operation.directory)) throw new EntryError(OUTSIDE);
-          await emptyOperation(operation, value, emptying);
+          await emptyOperation(operation, value, emptying, ctx.user);
         } catch (error) {
           failed.add(current, explain(error));
         }

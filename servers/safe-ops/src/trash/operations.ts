@@ -18,6 +18,8 @@ export interface Intent {
   readonly destination?: string | undefined;
   /** For a move, whether any entry is copied to another mount, so that its original goes to the trash. */
   readonly copies?: boolean | undefined;
+  /** The line of the trail that started it, if `undo` takes that. */
+  readonly line?: number | undefined;
   /** Whether its record was rebuilt from its journals. */
   readonly adopted?: boolean;
 }
@@ -122,6 +124,18 @@ export class Operations {
       await report(status).catch(noteFailure);
       runningHere.delete(id);
     };
+  }
+
+  /** Tells the trail that nothing more of an operation can be restored, and how much of it came back. */
+  async close(
+    { id, line }: Operation,
+    { deleted, restored }: Pick<Operation, 'deleted' | 'restored'>,
+    user?: User,
+  ): Promise<void> {
+    if (line === undefined) return;
+    const outcome = restored >= deleted ? 'undone' : restored > 0 ? 'partial' : 'gone';
+    const summary = `Of operation ${id}, ${restored} of ${deleted} are back, and nothing is left to restore.`;
+    await this.#host.closeUndo(line, { outcome, summary, user }).catch(noteFailure);
   }
 
   /** Adds to the counts of what has left the trash. */

@@ -34,7 +34,7 @@ test('part can be restored, missing folders are remade, and the restore is audit
     status: 'restored',
     remaining: 0,
   });
-  expect((await client.audit()).at(-1)).toMatchObject({ tool: 'restore_files', outcome: 'restored' });
+  expect((await client.audit()).at(-1)).toMatchObject({ tool: 'restore_files', outcome: 'succeeded' });
   expect((await client.run('restore_files', { operation })).text).toContain('4 restored earlier');
   await expect(client.run('restore_files', { operation: 'op-0' })).rejects.toThrow('list_operations');
 });

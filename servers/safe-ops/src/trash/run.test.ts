@@ -44,6 +44,7 @@ function handed(items, failsAt = -1) {
       items: async (from, limit) => items.slice(from, from + limit),
     },
     approval: {},
+    keepForUndo: async () => {},
     user: { name: 'me', authenticated: false },
     signal: new AbortController().signal,
     progress() {},

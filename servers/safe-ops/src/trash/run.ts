@@ -1,4 +1,4 @@
-import { type ApplyContext, type PlanItem, ToolError } from '@askfirst/core';
+import { type ApplyContext, type Keeping, type PlanItem, ToolError } from '@askfirst/core';
 import type { Bounds } from '../bounds/bounds.ts';
 import { causeOf, explain, tolerating } from '../disk/errors.ts';
 import { Folder } from '../disk/folder.ts';
@@ -135,12 +135,15 @@ async function* journaledPages<Value>(
   }
 }
 
+/** The context of a deletion or a move. Its undo needs only the operation's id. */
+export type OperationContext<Value> = ApplyContext<Value> & Keeping<string>;
+
 /** Records an operation, lets `work` do it page by page, and records how it ended. */
 export async function runOperation<Value>(
   selection: Selection,
   kind: OperationKind<Value>,
   { bounds, operations }: Services,
-  ctx: ApplyContext<Value>,
+  ctx: OperationContext<Value>,
   work: (run: Run<Value>) => Promise<void>,
 ): Promise<Report> {
   const { permanent, destination, copies } = kind;
@@ -187,8 +190,11 @@ export async function runOperation<Value>(
     folder && tolerating(['ENOSPC', 'EDQUOT', 'ENOENT'], () => appendToLog(folder, [line]));
   const startedAt = Date.now();
   log({ started: { ...intent, owner: ctx.user.name, startedAt, mark: operations.mark } });
-  const end = await operations
-    .begin(operation, ctx.user.name, intent, () => done.entries)
+  // The line stays out of the log, since another store may adopt the operation from there.
+  const line = permanent ? undefined : ctx.line;
+  const end = await ctx
+    .keepForUndo(operation)
+    .then(() => operations.begin(operation, ctx.user.name, { ...intent, line }, () => done.entries))
     .catch((error) => {
       removeOperationFolder(intent);
       throw new ToolError(`Nothing changed: the operation cannot be recorded (${error}).`);
@@ -208,6 +214,7 @@ export async function runOperation<Value>(
     const ended = {
       ...intent,
       id: operation,
+      line,
       status,
       deleted: done.entries,
       restored: 0,
@@ -217,5 +224,6 @@ export async function runOperation<Value>(
     const left = (permanent || done.entries === 0) && (await reconcile(ended, operations, new Pace()));
     // An entry that failed, and could not be put back, is a change too.
     if (left && left.restorable > 0) ctx.markPartial();
+    else if (left) await operations.close(ended, left, ctx.user);
   }
 }

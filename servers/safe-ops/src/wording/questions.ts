@@ -17,6 +17,9 @@ function subjects({ entries, folders, files, bytes, linkedBytes }: Totals): stri
   return folders > 0 ? [`${what} (${all}, ${size})`, ...brief] : brief;
 }
 
+/** What the framework adds to the first line of a question about a change that can be undone. */
+const UNDO_NOTE = ' (can be undone)';
+
 /** The first line, and the hard-linked bytes if it had no room for them. */
 function headline(totals: Totals, word: (subject: string) => string): [line: string, aside: string] {
   const line = fitting(...subjects(totals).map(word));
@@ -79,6 +82,10 @@ function question(
   );
 }
 
+/** The same, with room left on its first line for the note. */
+const undoableQuestion: typeof question = (selection, word, ...notes) =>
+  question(selection, (subject) => word(subject) + UNDO_NOTE, ...notes).replace(/ \(can be undone\)$/m, '');
+
 /** Asks to confirm a deletion. */
 export function deleteQuestion(selection: Selection, permanent: boolean): string {
   const { keep, trashInWorkTree } = selection;
@@ -95,22 +102,25 @@ export function deleteQuestion(selection: Selection, permanent: boolean): string
       `${rule} ${briefly}`,
       trashInWorkTree ? `Keeps ${KEEP_RULES[keep]} of each group. ${briefly}` : rule,
     );
-  return question(
-    selection,
-    (subject) => (permanent ? `Delete ${subject}? This cannot be undone.` : `Move ${subject} to the trash?`),
-    permanent ? rule : (ruleLine ?? trashNote),
-    warningLine(selection),
-  );
+  const warning = warningLine(selection);
+  return permanent
+    ? question(selection, (subject) => `Delete ${subject}? This cannot be undone.`, rule, warning)
+    : undoableQuestion(
+        selection,
+        (subject) => `Move ${subject} to the trash?`,
+        ruleLine ?? trashNote,
+        warning,
+      );
 }
 
 /** Asks to confirm a move. */
 export function moveQuestion(selection: MoveSelection): string {
   const { directory, destination, clashes, copies, skippedCount, recent, trashInWorkTree, open } = selection;
   const word = (subject: string): string => {
-    const room = WIDTH - Bun.stringWidth(`Move ${subject} to ?`);
+    const room = WIDTH - Bun.stringWidth(`Move ${subject} to ?${UNDO_NOTE}`);
     return destination === directory
       ? `Move or rename ${subject}?`
-      : `Move ${subject} to ${shorten(shown(destination), Math.max(room, 24))}?`;
+      : `Move ${subject} to ${shorten(shown(destination), Math.max(room, 16))}?`;
   };
   const copyNote = trashInWorkTree
     ? 'Originals go to a trash in a repository, which `git clean -x` empties.'
@@ -124,7 +134,7 @@ export function moveQuestion(selection: MoveSelection): string {
   const wordings = warnings.map(
     (_warning, dropped) => `Warning: ${warnings.slice(0, warnings.length - dropped).join('; ')}.`,
   );
-  return question(
+  return undoableQuestion(
     selection,
     word,
     copies > 0 ? copyNote : undefined,

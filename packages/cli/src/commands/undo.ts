@@ -1,0 +1,126 @@
+import { formatCount, shorten, ToolError } from '@askfirst/core';
+import {
+  accountName,
+  type KeptChange,
+  loadUndo,
+  type ServerState,
+  type UndoResult,
+} from '@askfirst/core/runtime';
+import { UsageError } from '../flags.ts';
+import { atTerminal, jsonText, print, table, warn } from '../output.ts';
+import { type CommandCall, withState } from './command.ts';
+
+const { changesWithoutUndo, keptChanges, undoChanges, withoutRunning } = await loadUndo();
+
+/** The exit code when some of what was asked for is back, and some is not. */
+const LEFT = 3;
+
+const HEADER = ['ID', 'TIME (UTC)', 'USER', 'TOOL', 'STATUS', 'ARGUMENTS'];
+
+function toRow({ line, time, user, tool, status, args = {} }: KeptChange): string[] {
+  const what = shorten(jsonText(args), 80);
+  return [String(line), time.slice(0, 19).replace('T', ' '), user, tool, status, what];
+}
+
+function lineOf(word: string): number {
+  if (/^\d{1,15}$/.test(word)) return Number(word);
+  throw new UsageError(
+    `${JSON.stringify(word)} is no ID. An ID is a line of the trail, as \`undo --list\` shows.`,
+  );
+}
+
+/** The lines that a call means, and the changes of its session that have no undo. */
+async function choose(
+  { services: { store } }: ServerState,
+  history: readonly KeptChange[],
+  named: readonly number[],
+  wholeSession: boolean,
+): Promise<{ lines: readonly number[]; left: UndoResult[] }> {
+  const latest = history.find(
+    ({ canUndo, status }) => canUndo || status === 'running' || status === 'undoing',
+  );
+  if (!wholeSession) return { lines: named.length > 0 ? named : latest ? [latest.line] : [], left: [] };
+  const session = (named.length > 0 ? history.find(({ line }) => line === named[0]) : history[0])?.session;
+  if (session === undefined) return { lines: named, left: [] };
+  const changes = history.filter((change) => change.session === session && change.status !== 'undone');
+  const lacking = (await changesWithoutUndo(store, session)).map(
+    ({ line, tool }): UndoResult => ({
+      line,
+      outcome: 'refused',
+      summary: `This call of ${tool} has no undo.`,
+    }),
+  );
+  const gone = changes.filter(({ status }) => status === 'gone');
+  return {
+    lines: changes.filter((change) => !gone.includes(change)).map(({ line }) => line),
+    left: [...lacking, ...gone.map((change) => withoutRunning(change.line, change))],
+  };
+}
+
+async function agrees(changes: readonly KeptChange[], left: readonly UndoResult[]): Promise<boolean> {
+  for (const { line, time, tool, args = {}, summary } of changes)
+    warn(
+      `${line}  ${time.slice(0, 19)}Z  ${tool}  ${shorten(jsonText(args), 200)}\n${summary.replace(/^/gm, '  │ ')}`,
+    );
+  for (const { line, summary } of left) warn(`${line} stays. ${summary}`);
+  if (!atTerminal()) throw new ToolError('Nothing was undone. Run this at a terminal, or add --yes.');
+  const { drawYesOrNo } = await import('../client/draw.ts');
+  return (await drawYesOrNo(`Undo ${formatCount(changes.length, 'change')} as shown?`)).action === 'accept';
+}
+
+function exitCodeOf(results: readonly UndoResult[]): number {
+  if (results.length > 0 && results.every(({ outcome }) => outcome === 'undone')) return 0;
+  return results.some(({ outcome }) => outcome === 'undone' || outcome === 'partial') ? LEFT : 1;
+}
+
+/** `SERVER undo [ID...]` */
+export function undo(call: CommandCall): Promise<number> {
+  const { list, session, yes, json } = call.flags;
+  const named = call.words.map(lineOf);
+  if (list && (named.length > 0 || session || yes))
+    throw new UsageError('--list takes no ID, --session or --yes.');
+  if (session && named.length > 1) throw new UsageError('--session takes one ID at most.');
+  return withState(call, async (state) => {
+    // An undo whose process died gets its ending first. Reading works without that.
+    if (state.services.store.exists) await state.services.upkeep.endOverdue().catch(() => {});
+    const history = await keptChanges(state.services.store);
+    if (list) {
+      if (json) print(jsonText(history, 2));
+      else
+        print(
+          history.length > 0
+            ? table([HEADER, ...history.toReversed().map(toRow)])
+            : 'There is nothing to undo.',
+        );
+      return 0;
+    }
+    const { lines, left } = await choose(state, history, named, session === true);
+    const wanted = new Set(lines);
+    const shown = history.filter(({ line }) => wanted.has(line));
+    if (!yes && shown.some(({ status }) => status !== 'undone') && !(await agrees(shown, left)))
+      throw new ToolError('Nothing was undone.');
+    const results: UndoResult[] = [];
+    const report = (result: UndoResult): void => {
+      results.push(result);
+      if (!json) print(`${result.line} ${result.outcome}: ${result.summary}`);
+    };
+    // A line that was not shown is not undone unasked, even if it has kept something meanwhile.
+    const unknown = [...wanted].filter((line) => !shown.some((change) => change.line === line));
+    if (unknown.length > 0) {
+      for (const line of unknown) report(withoutRunning(line, undefined));
+      for (const { line } of shown)
+        report({
+          line,
+          outcome: 'skipped',
+          summary: `It was not tried, because line ${unknown[0]} has no undo.`,
+        });
+    } else {
+      const by = { user: accountName(), via: yes ? 'script' : 'terminal' } as const;
+      for await (const result of undoChanges(state, lines, by)) report(result);
+    }
+    left.forEach(report);
+    if (json) print(jsonText(results, 2));
+    else if (results.length === 0) print('There is nothing to undo.');
+    return exitCodeOf(results);
+  });
+}

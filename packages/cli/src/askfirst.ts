@@ -60,6 +60,8 @@ const PRINT_FLAG: FlagSchemas = {
 const WRAP_FLAGS: FlagSchemas = {
   ...PRINT_FLAG,
   auto: { type: 'boolean', description: 'Let a call run unasked if the guard can undo it' },
+  hooks: { type: 'boolean', description: "Guard the client's own tools too, in claude-code or codex" },
+  config: { type: 'string', description: "With --hooks: the guard's config file, for their rules" },
   passEnv: {
     type: 'array',
     items: { type: 'string' },
@@ -99,7 +101,7 @@ const COMMANDS: Readonly<Record<string, BinCommand>> = {
   ),
   unwrap: entriesCommand(
     'Take the guard away again',
-    PRINT_FLAG,
+    { ...PRINT_FLAG, hooks: { type: 'boolean', description: 'Remove only the hooks' } },
     async () => (await import('./wrap/wrap.ts')).unwrap,
   ),
   doctor: entriesCommand(

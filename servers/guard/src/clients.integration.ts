@@ -2,15 +2,8 @@
 import { expect, test } from 'bun:test';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { ASKFIRST, program } from './fixtures/agent.ts';
 import { MODERN, site } from './fixtures/site.ts';
-
-const ASKFIRST = [process.execPath, join(import.meta.dir, '../../../packages/cli/src/bin.ts')];
-
-function program(variable) {
-  if (!process.env[variable])
-    throw new Error(`${variable} is not set. Run \`. .ci/needs/clients.sh\` first.`);
-  return [process.env[variable]];
-}
 
 /** A home with a repository in it. Programs run in a subfolder of that, and reach no network. */
 function home(here) {

@@ -1,6 +1,7 @@
 import { ToolError } from '@askfirst/core';
 import {
   createScanner,
+  type JSONPath,
   type Node,
   type ParseError,
   parse,
@@ -25,17 +26,21 @@ function spell(text: string, value: unknown, indent: string): string {
   return JSON.stringify(value, null, indentUnit(text)).replaceAll('\n', lineEnding(text) + indent);
 }
 
-/** Only inserts. The library's own `modify` reformats its neighbours and moves their comments. */
-function addProperty(text: string, object: Node, key: string, value: unknown): string {
+/** Adds to an object or a list, and only inserts. The library's own `modify` reformats the neighbours and moves their comments. */
+function addMember(text: string, parent: Node, key: string | number, value: unknown): string {
   const newline = lineEnding(text);
-  const outer = indentAt(text, object.offset);
+  const outer = indentAt(text, parent.offset);
   const inner = outer + indentUnit(text);
-  const brace = object.offset + object.length - 1;
+  const brace = parent.offset + parent.length - 1;
   const end = text.slice(0, brace).trimEnd().length;
+  const last = parent.children?.at(-1);
+  const label = parent.type === 'array' ? '' : `${JSON.stringify(key)}: `;
   const closing = text.slice(end, brace).includes('\n') ? '' : newline + outer;
-  const property = `${newline}${inner}${JSON.stringify(key)}: ${spell(text, value, inner)}${closing}`;
-  const added = splice(text, end, end, property);
-  const last = object.children?.at(-1);
+  const isInline = last && closing;
+  const member = isInline
+    ? ` ${label}${JSON.stringify(value)}`
+    : `${newline}${inner}${label}${spell(text, value, inner)}${closing}`;
+  const added = splice(text, end, end, member);
   const afterLast = last ? last.offset + last.length : brace;
   const needsComma = last && !stripComments(text.slice(afterLast, brace)).includes(',');
   return needsComma ? splice(added, afterLast, afterLast, ',') : added;
@@ -47,10 +52,16 @@ function propertyOf(object: Node | undefined, key: string): Node | undefined {
   return object.children?.findLast(({ children }) => children?.[0]?.value === key);
 }
 
+function childOf(parent: Node | undefined, key: string | number): Node | undefined {
+  return typeof key === 'number' ? parent?.children?.[key] : propertyOf(parent, key)?.children?.[1];
+}
+
+function nodeAt(text: string, path: JSONPath): Node | undefined {
+  return path.reduce(childOf, parseTree(text, [], LENIENT));
+}
+
 function propertyAt(text: string, path: readonly string[]): Node | undefined {
-  const child = (object: Node | undefined, key: string): Node | undefined =>
-    propertyOf(object, key)?.children?.[1];
-  return path.reduce(child, parseTree(text, [], LENIENT))?.parent;
+  return nodeAt(text, [...path])?.parent;
 }
 
 /** Where the comma after a property is, if it has one. */
@@ -62,8 +73,8 @@ function commaAfter(text: string, property: Node | undefined): number | undefine
   return text[scanner.getTokenOffset()] === ',' ? scanner.getTokenOffset() : undefined;
 }
 
-/** The comments around a property stay. */
-function removeProperty(text: string, property: Node): string {
+/** Removes a property, or an item of a list. The comments around it stay. */
+function removeMember(text: string, property: Node): string {
   const siblings = property.parent?.children ?? [];
   const [next, previous] = [property, siblings[siblings.indexOf(property) - 1]].map((one) =>
     commaAfter(text, one),
@@ -72,6 +83,8 @@ function removeProperty(text: string, property: Node): string {
   const rest = comma === undefined ? text : splice(text, comma, comma + 1, '');
   const offset = property.offset - (comma !== undefined && comma < property.offset ? 1 : 0);
   const [before, after] = [rest.slice(0, offset), rest.slice(offset + property.length)];
+  const isFirst = before.trimEnd().length - 1 === property.parent?.offset;
+  if (isFirst && /^\s*[\]}]/.test(after)) return before.trimEnd() + after.trimStart();
   // The line break may be what ends a comment.
   const keepsBreak = /\n\s*$/.test(before.slice(before.trimEnd().length)) && !/^[ \t]*\r?\n/.test(after);
   return (keepsBreak ? before : before.trimEnd()) + after;
@@ -86,7 +99,19 @@ function setIn(text: string, node: Node, path: readonly string[], value: unknown
   const child = propertyOf(node, key)?.children?.[1];
   return child
     ? setIn(text, child, rest, value)
-    : addProperty(text, node, key, withValue(undefined, rest, value));
+    : addMember(text, node, key, withValue(undefined, rest, value));
+}
+
+/** Sets one item of a list that exists. An index past its end adds one. */
+export function setItem(text: string, list: JSONPath, index: number, value: unknown): string {
+  const parent = nodeAt(text, list) as Node;
+  const item = childOf(parent, index);
+  return item ? setIn(text, item, [], value) : addMember(text, parent, index, value);
+}
+
+/** Removes one item of a list. */
+export function removeItem(text: string, list: JSONPath, index: number): string {
+  return removeMember(text, nodeAt(text, [...list, index]) as Node);
 }
 
 /** JSON, with the comments and trailing commas that editors allow. */
@@ -106,7 +131,7 @@ export const JSONC: ConfigFormat = {
   },
   remove(text, path) {
     const property = propertyAt(text, path);
-    return property ? JSONC.remove(removeProperty(text, property), path) : text;
+    return property ? JSONC.remove(removeMember(text, property), path) : text;
   },
   set(text, path, value, after) {
     const sibling = after && !propertyAt(text, path) && propertyAt(text, [...path.slice(0, -1), after]);

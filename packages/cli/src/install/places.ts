@@ -27,7 +27,7 @@ export function isSamePlace(one: Place, other: Place): boolean {
 
 /** A place, for a message. */
 export function describePlace({ file, scope, section }: Place): string {
-  return scope === 'local' ? `${file} (local scope of ${section[1]})` : file;
+  return scope === 'local' && section.length > 0 ? `${file} (local scope of ${section[1]})` : file;
 }
 
 /** A folder and those above it, from the nearest. */
@@ -41,7 +41,7 @@ export function checkoutOf(folder: string): string | undefined {
 }
 
 /** The folders that may be the project's, from the working directory up to the top of its checkout, if it has one. */
-function projectFolders(start: string = process.cwd()): string[] {
+export function projectFolders(start: string = process.cwd()): string[] {
   const folders = upFrom(start);
   return folders.slice(0, folders.indexOf(checkoutOf(start) ?? '/') + 1);
 }
@@ -117,7 +117,7 @@ export function codexHome(): string {
 }
 
 const CODEX_PROJECT_FILE = '.codex/config.toml';
-const codexUser = (): Place => place('user', join(codexHome(), 'config.toml'), 'mcp_servers');
+export const codexUser = (): Place => place('user', join(codexHome(), 'config.toml'), 'mcp_servers');
 
 /** Codex lays a folder's file over those above it in the same checkout, and those over the user's. */
 function codexLayer(layer: Place): Place {

@@ -3,7 +3,7 @@ import { messageOf, type Values } from '@askfirst/core/runtime';
 import { type McpClient, placesElsewhere, placesOf } from '../install/clients.ts';
 import { entriesIn, withEntry } from '../install/config-file.ts';
 import { describePlace, isSamePlace, type Place } from '../install/places.ts';
-import { editPlace, findRegistered, type Registered, registeredIn } from '../install/registered.ts';
+import { editPlace, type Registered, registeredIn } from '../install/registered.ts';
 import { checkWritable, readText } from '../install/rewrite.ts';
 import { print, warn } from '../output.ts';
 import { changeDenials, settingsBeside } from './claude-settings.ts';
@@ -85,10 +85,10 @@ function showChanges(client: McpClient, place: Place, changes: readonly Change[]
   print(changes.reduce(add, '').trimEnd());
 }
 
-/** Changes the entries that the command line picks, and says what became of each. */
+/** Changes the entries of these servers, and says what became of each. */
 export async function changeEntries(
   client: McpClient,
-  names: readonly string[],
+  servers: readonly Registered[],
   flags: Values,
   done: (to: Values) => string,
   failed: string,
@@ -97,7 +97,7 @@ export async function changeEntries(
   const say = flags.print ? warn : print;
   const changes: Change[] = [];
   let code = 0;
-  for (const group of groupsOf(client, findRegistered(client, placesOf(client, flags.scope), names))) {
+  for (const group of groupsOf(client, servers)) {
     const planned: Change[] = [];
     const reasons = new Set<string>();
     for (const server of group) {
@@ -130,7 +130,5 @@ export async function changeEntries(
     for (const [verb, some] of Map.groupBy(together, ({ to }) => done(to)))
       print(`${verb} ${some.map(({ name }) => name).join(', ')} in ${where}.`);
   }
-  const written = changes.length > 0 && !flags.print;
-  if (written) print(`Restart ${client.title} for this to take effect.`);
-  return { code, written };
+  return { code, written: changes.length > 0 && !flags.print };
 }

@@ -71,6 +71,14 @@ export class ClaudeSettings {
     );
   }
 
+  /** The setting that keeps a user's hooks from running, if one does. */
+  hookObstacle(): string | undefined {
+    const switched = this.#files.findLast(({ values }) => values.disableAllHooks !== undefined);
+    if (switched?.values.disableAllHooks) return `disableAllHooks is set in ${switched.file}`;
+    const managed = this.#files.slice(4).find(({ values }) => values.allowManagedHooksOnly);
+    return managed && `allowManagedHooksOnly is set in ${managed.file}`;
+  }
+
   /** The setting that denies a server, if one does. */
   denial(name: string | undefined, target: Target): string | undefined {
     const denying = this.#files.find(({ values }) =>

@@ -3,7 +3,7 @@ import { isAdmitted, signInAtTerminal, signInFor } from '@askfirst/core/proxy';
 import type { Values } from '@askfirst/core/runtime';
 import { UsageError } from '../flags.ts';
 import { clientNamed, type McpClient, placesOf } from '../install/clients.ts';
-import { findRegistered, type Registered } from '../install/registered.ts';
+import { findRegistered, type Registered, registeredIn } from '../install/registered.ts';
 import { shellLine } from '../launcher.ts';
 import { atTerminal, print, warn } from '../output.ts';
 import { changeEntries, twinsIn } from './changes.ts';
@@ -11,6 +11,7 @@ import { isReadByClaudeCode, targetOf, twinsOf } from './claude-rules.ts';
 import { ClaudeSettings } from './claude-settings.ts';
 import { bareEntry, bareServer, guardIn, isAskfirstServer, wrappedEntry } from './entry.ts';
 import { guardCommand, guardScript } from './find-guard.ts';
+import { type HookPlan, hookPlans, installHooks, removeHooks } from './hooks.ts';
 import { bringsCredentials, endpointOf } from './remote-entry.ts';
 import { unguardedReport } from './unguarded.ts';
 
@@ -48,19 +49,31 @@ async function checkAdmitted(
   if (!(await isAdmitted(endpoint, signIn))) throw new ToolError(`with the new token, ${signIn.refusal}`);
 }
 
-/** Offers `--auto` for the local servers that are about to be wrapped. Gives `cancel` if the person gave up. */
+/** Whether the command has only hooks to work on. Otherwise it is an error that a client has no servers. */
+function isHooksOnly(client: McpClient, names: readonly string[], scope: unknown): boolean {
+  return (
+    names.length === 0 && placesOf(client, scope).every((place) => registeredIn(client, place).length === 0)
+  );
+}
+
+/** Offers `--auto` for the hooks and local servers that are about to be guarded. Gives `cancel` if the person gave up. */
 async function offerAuto(
-  client: McpClient,
+  hooks: readonly HookPlan[],
+  servers: readonly Registered[],
   names: readonly string[],
   flags: Values,
 ): Promise<string | undefined> {
   if (flags.auto !== undefined || flags.print || !atTerminal()) return undefined;
   const isNew = ({ entry }: Registered): boolean =>
     entry.command !== undefined && !guardIn(entry) && (names.length > 0 || !isAskfirstServer(entry));
-  if (!findRegistered(client, placesOf(client, flags.scope), names).some(isNew)) return undefined;
+  if (hooks.every(({ present }) => present) && !servers.some(isNew)) return undefined;
   warn('The guard can let changes to your project run unasked if `askfirst-guard undo` can take them back.');
   const { drawYesOrNo } = await import('../client/draw.ts');
   return (await drawYesOrNo('Ask only about what cannot be undone (--auto)?')).action;
+}
+
+function printRestart({ title }: McpClient): void {
+  print(`Restart ${title} for this to take effect.`);
 }
 
 /** `askfirst wrap CLIENT [NAME...]` */
@@ -73,9 +86,12 @@ export async function wrap([clientName, ...names]: readonly string[], flags: Val
     );
   // A guard that is missing is one error, and not one for each entry.
   const [byName, byPath] = [guardCommand(client, false), guardCommand(client, true)];
-  const offered = await offerAuto(client, names, flags);
+  const hooks = hookPlans(client, names, flags);
+  const hooksOnly = hooks.length > 0 && isHooksOnly(client, names, flags.scope);
+  const servers = hooksOnly ? [] : findRegistered(client, placesOf(client, flags.scope), names);
+  const offered = await offerAuto(hooks, servers, names, flags);
   if (offered === 'cancel') throw new ToolError('Nothing changed.');
-  const script = client.mergesEntries ? [guardScript(byPath, !flags.print)] : undefined;
+  const script = client.mergesEntries ? [guardScript(byPath, !flags.print && !hooksOnly)] : undefined;
   const guard = (ownPath: boolean): string[] => script ?? (ownPath ? byPath : byName);
   const restored = new Set<Values>();
 
@@ -112,12 +128,14 @@ export async function wrap([clientName, ...names]: readonly string[], flags: Val
 
   const done = (to: Values): string => (restored.has(to) ? 'Unwrapped' : 'Wrapped');
   try {
-    const { code, written } = await changeEntries(client, names, flags, done, 'wrapped', decide);
+    const { code, written } = await changeEntries(client, servers, flags, done, 'wrapped', decide);
+    const hooked = await installHooks(client, hooks, byPath, flags, offered === 'accept');
+    if (written || hooked.written) printRestart(client);
     if (written && !client.hasForms)
       print(
         `${client.title} cannot show forms, so a call that asks waits, and its result says how to approve it.`,
       );
-    return code;
+    return code || hooked.code;
   } finally {
     if (!flags.print) print(`\n${unguardedReport(client)}`);
   }
@@ -131,5 +149,20 @@ export async function unwrap([clientName, ...names]: readonly string[], flags: V
     if (bare !== entry) return bare;
     return guardIn(entry) ? OWN_CONFIG : 'it is not wrapped';
   };
-  return (await changeEntries(client, names, flags, () => 'Unwrapped', 'unwrapped', decide)).code;
+  if (flags.hooks && names.length > 0)
+    throw new UsageError('--hooks removes only the hooks, so it takes no NAME.');
+  // The hooks go first, since a broken one stops all work, and a server's file may be broken too.
+  const hadHooks = (flags.hooks ?? names.length === 0) && removeHooks(client, flags);
+  const hooksOnly = flags.hooks || (hadHooks && isHooksOnly(client, names, flags.scope));
+  const servers = hooksOnly ? [] : findRegistered(client, placesOf(client, flags.scope), names);
+  const { code, written } = await changeEntries(
+    client,
+    servers,
+    flags,
+    () => 'Unwrapped',
+    'unwrapped',
+    decide,
+  );
+  if (written || (hadHooks && !flags.print)) printRestart(client);
+  return code;
 }

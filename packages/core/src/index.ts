@@ -1,5 +1,12 @@
 export { choices } from './define/choices.ts';
-export type { Annotations, ContentBlock, Reply, ResourceContent, ToolResult } from './define/content.ts';
+export type {
+  Annotations,
+  ContentBlock,
+  Icon,
+  Reply,
+  ResourceContent,
+  ToolResult,
+} from './define/content.ts';
 export { withContent } from './define/content.ts';
 export type {
   Answer,
@@ -8,6 +15,8 @@ export type {
   Choices,
   ClientChannel,
   Context,
+  RequestInfo,
+  SampleMessage,
   User,
 } from './define/context.ts';
 export type { PlanEvent } from './define/events.ts';

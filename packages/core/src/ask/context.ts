@@ -73,6 +73,10 @@ export class RoundContext implements Context {
     return this.#round.peer.user;
   }
 
+  get request(): Context['request'] {
+    return this.#round.peer.request;
+  }
+
   get progress(): Context['progress'] {
     const round = this.#round;
     return (done, total, message) => {
@@ -118,8 +122,8 @@ export class RoundContext implements Context {
 
 /** A context that cannot ask, as a plain object that a step can add to. */
 export function baseContext(round: Round): BaseContext {
-  const { signal, user, progress, log, client } = new RoundContext(round);
-  return { signal, user, progress, log, ...(client && { client }) };
+  const { signal, user, request, progress, log, client } = new RoundContext(round);
+  return { signal, user, request, progress, log, ...(client && { client }) };
 }
 
 /** The whole context, as a plain object that a step can add to. */

@@ -1,5 +1,6 @@
 import type { Answer, LinkOptions } from '../define/context.ts';
 import { DefinitionError } from '../errors.ts';
+import { ownTransaction } from '../store/transactions.ts';
 import { digest } from '../text/json.ts';
 import { printableLines } from '../text/printable.ts';
 import { elicit, unanswered } from './forms.ts';
@@ -63,13 +64,22 @@ export async function askLink(
   const key = round.keyFor(question);
   const wasAsked = Object.hasOwn(round.journal.answers, key);
   if (!wasAsked && (await round.holdOpen(options.completed))) return { action: 'accept', value: undefined };
-  if (options.asError && elicitationId && question.deliverable && !round.options.unattended) {
+  if (
+    options.asError &&
+    elicitationId &&
+    question.deliverable &&
+    !round.options.unattended &&
+    !ownTransaction()
+  ) {
     return round.fail(new LinkRequired(params));
   }
   const reaction = await elicit(round, question, key);
   if (reaction.action !== 'accept') return reaction;
   const visited = await round.once(`visit:${key}`, async () => {
-    const complete = await waitForVisit(round, options);
+    round.visitEndedAt = Number.POSITIVE_INFINITY;
+    const complete = await waitForVisit(round, options).finally(() => {
+      round.visitEndedAt = performance.now();
+    });
     // A wait that was cut short has no outcome to remember.
     if (!complete) round.signal.throwIfAborted();
     if (complete && elicitationId) peer.linkCompleted(elicitationId);

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { choices, valuesOf } from '../define/choices.ts';
-import { formFieldOf, type ToolDefinition } from '../define/tool-definition.ts';
+import { checkQuestion, formFieldOf, type ToolDefinition } from '../define/tool-definition.ts';
 import { ToolError } from '../errors.ts';
 import type { Values } from '../schema/fields.ts';
 import { Form } from '../schema/form.ts';
@@ -22,6 +22,7 @@ async function describeGap(tool: ToolDefinition, name: string, known: Values, ro
     typeof source === 'function'
       ? await round.once(`missing:${name}`, () => source(known, baseContext(round)))
       : source;
+  checkQuestion(question, round.options.subject);
   const { message, choices: offered } =
     typeof question === 'string' ? { message: question, choices: undefined } : question;
   const listed = tool.args.schema.properties[name];

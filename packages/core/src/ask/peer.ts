@@ -1,4 +1,4 @@
-import type { Capability, ClientChannel, LogLevel, User } from '../define/context.ts';
+import type { Capability, ClientChannel, LogLevel, RequestInfo, User } from '../define/context.ts';
 
 /** A request to the client, as it goes on the wire. */
 export interface ClientRequest {
@@ -20,6 +20,7 @@ export interface Peer extends Pick<Caller, 'user'> {
   readonly caller: Caller;
   /** The caller as their token stands by now. `undefined` if it is no longer accepted. */
   callerNow(): Caller | undefined;
+  readonly request?: RequestInfo | undefined;
   readonly channel?: ClientChannel | undefined;
   /** Aborts when the client cancels or goes away. */
   readonly signal: AbortSignal;

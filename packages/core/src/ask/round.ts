@@ -1,5 +1,6 @@
 import type { Awaitable } from '../define/context.ts';
 import { DefinitionError } from '../errors.ts';
+import { ownTransaction } from '../store/transactions.ts';
 import { digest, toJson } from '../text/json.ts';
 import { entry, type Journal, newId } from './journal.ts';
 import type { ClientRequest, Peer } from './peer.ts';
@@ -43,6 +44,9 @@ const SPARE_ROUNDS = 8;
 const ASKED_TOO_LATE =
   'it asked a question after its change had begun, so do not repeat the call. Ask before permit.run().';
 
+const ASKED_IN_TRANSACTION =
+  'it asked a question inside sql.begin(). A question ends the handler where it stands, so the transaction could never end. Ask first, then begin.';
+
 const NO_REQUESTS: Record<string, ClientRequest> = Object.freeze({});
 
 /** A suspended handler waits on this for ever, which no `try` can catch. It is collected with its round. */
@@ -63,6 +67,10 @@ export class Round {
   requests: Record<string, ClientRequest> = NO_REQUESTS;
   /** Its change has begun. An answer would start the handler again, and with it the change. */
   hasBegunChange = false;
+  /** What its caller was told when it outlasted its tool's `.timeout()`. */
+  timedOut: Error | undefined;
+  /** When its last wait for a person at a link ended, by `performance.now()`. It is infinite during one. */
+  visitEndedAt: number = Number.NEGATIVE_INFINITY;
   /** What has to be done before those requests leave. */
   beforeAsking: (() => Promise<unknown>) | undefined;
 
@@ -94,7 +102,7 @@ export class Round {
     if (!this.#signal) {
       this.#abort = new AbortController();
       this.#signal = AbortSignal.any([this.peer.signal, this.#abort.signal]);
-      if (this.#ended) this.#abort.abort();
+      if (this.#ended || this.timedOut) this.#abort.abort(this.timedOut);
     }
     return this.#signal;
   }
@@ -107,7 +115,7 @@ export class Round {
 
   /** False while the handler retraces an earlier round, and after suspension: the client has heard all that. */
   get shouldNotify(): boolean {
-    return this.#caughtUp && !this.#ended;
+    return this.#caughtUp && !this.#ended && !this.timedOut;
   }
 
   run<T>(handler: (round: Round) => Promise<T>): Promise<RoundEnd<T>> {
@@ -143,6 +151,9 @@ export class Round {
   request(question: Question, key: string = this.keyFor(question)): Promise<unknown> {
     if (this.#ended) return never();
     if (this.hasBegunChange) return Promise.reject(new DefinitionError(this.options.subject, ASKED_TOO_LATE));
+    if (ownTransaction())
+      return Promise.reject(new DefinitionError(this.options.subject, ASKED_IN_TRANSACTION));
+    if (this.timedOut) return Promise.reject(this.timedOut);
     const toPerson = question.kind !== 'machine';
     if (toPerson && this.options.unattended) return Promise.resolve(null);
     const about = digest([question.request, question.boundTo]).slice(0, 32);
@@ -201,6 +212,12 @@ export class Round {
     this.#stopping?.reject(error);
     this.#stop();
     return never();
+  }
+
+  /** Tells the handler to stop. It can ask nothing more, and begin no change. */
+  timeOut(error: Error): void {
+    this.timedOut = error;
+    this.#abort?.abort(error);
   }
 
   #stop(): void {

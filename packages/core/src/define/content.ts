@@ -5,6 +5,17 @@ export interface Annotations {
   lastModified?: string;
 }
 
+/** A picture that a client may show beside a tool's name. */
+export interface Icon {
+  /** An `https:` or `data:` URL. */
+  readonly src: string;
+  readonly mimeType?: string;
+  /** Such as `48x48`, or `any`. */
+  readonly sizes?: readonly string[];
+  /** The background that it is made for. */
+  readonly theme?: 'light' | 'dark';
+}
+
 /** One part of a resource: text, or bytes in base64. */
 export type ResourceContent = { uri?: string; mimeType?: string; _meta?: Record<string, unknown> } & (
   | { text: string }

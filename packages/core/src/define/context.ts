@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Shape } from '../schema/json-schema.ts';
+import type { ContentBlock } from './content.ts';
 
 /** A value, now or later. */
 export type Awaitable<T> = T | Promise<T>;
@@ -51,11 +52,22 @@ export interface ClientChannel {
   log(params: { readonly level: string; readonly data: unknown; readonly logger?: string | undefined }): void;
 }
 
+/** The request that a handler is answering. All of it is the client's own word, and proves nothing. */
+export interface RequestInfo {
+  /** Its JSON-RPC id. On 2026-07-28 each round of a call is a request of its own. */
+  readonly id: string | number;
+  readonly meta: Readonly<Record<string, unknown>>;
+  /** Its HTTP headers, less the caller's credentials. On stdio there are none. */
+  readonly headers: Headers;
+}
+
 /** What every handler and step can do. */
 export interface BaseContext {
-  /** Aborts when the client cancels, and when a question suspends the handler. */
+  /** Aborts when the client cancels, at the tool's `.timeout()`, and when a question suspends the handler. */
   readonly signal: AbortSignal;
   readonly user: User;
+  /** Work in the background has none: a job, or a plan that its approval starts. */
+  readonly request?: RequestInfo | undefined;
   /** Reports progress. Counting again from zero starts a new phase. */
   readonly progress: (done: number, total?: number, message?: string) => void;
   /** Sends a log message to the client, if it wants that level. */
@@ -88,6 +100,14 @@ export interface LinkOptions extends AskOptions {
   readonly timeoutMs?: number;
   /** Ends a 2025-11-25 client's call with error -32042 instead of asking. Other revisions are asked. */
   readonly asError?: boolean;
+}
+
+type SampleContent = string | Extract<ContentBlock, { type: 'text' | 'image' | 'audio' }>;
+
+/** One turn of a conversation that is put to the client's model. */
+export interface SampleMessage {
+  readonly role: 'user' | 'assistant';
+  readonly content: SampleContent | readonly SampleContent[];
 }
 
 /** Options of a sampling request. */
@@ -127,7 +147,10 @@ export interface Context extends BaseContext {
   /** Whether the client shows views, so that a result may hold detail that only its view needs. */
   readonly hasView: boolean;
   /** Borrows the client's model. The user may read the prompt. */
-  readonly sample: (prompt: string, options: SampleOptions) => Promise<Borrowed<string>>;
+  readonly sample: (
+    prompt: string | readonly SampleMessage[],
+    options: SampleOptions,
+  ) => Promise<Borrowed<string>>;
   readonly roots: (options?: AskOptions) => Promise<Borrowed<Root[]>>;
   /** Carries a JSON value across restarts. A resent round can repeat `work`, so keep it harmless. */
   readonly once: <T>(key: string, work: () => Awaitable<T>) => Promise<T>;

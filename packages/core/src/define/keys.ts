@@ -4,6 +4,9 @@ import { DefinitionError } from '../errors.ts';
 /** The keys that an object of some type may have. The compiler refuses a list that lacks one. */
 export type Keys<T> = Readonly<Record<keyof T, true>>;
 
+/** The keys of a message, in a prompt or for sampling. */
+export const MESSAGE_KEYS: Keys<{ role: unknown; content: unknown }> = { role: true, content: true };
+
 /** What other frameworks call these. */
 const SYNONYMS = new Map([
   ['middleware', 'use'],

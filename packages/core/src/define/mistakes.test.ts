@@ -9,6 +9,13 @@ const taking = (fields) => tool('t').readOnly().input(fields);
 
 test.each([
   ['tool t: state its effect', () => tool('t').run(ok)],
+  ['.input(): This step comes before .plan()', () => tool('t').destructive().plan(ok).input({})],
+  ['ends in .apply()', () => tool('t').destructive().confirm(ok).run(ok)],
+  ['A tool with neither ends in .run()', () => tool('t').destructive().apply(ok)],
+  ['.undo() is for a tool that makes its change', () => taking({}).undo(ok).run(ok)],
+  ['"30" is not a duration', () => taking({}).timeout(30)],
+  ['from 1ms to 24d', () => taking({}).timeout('1y')],
+  ['an icon is { src }', () => taking({}).icons({ src: 'javascript:void 0' })],
   ['tool a b: a name is', () => tool('a b').readOnly().run(ok)],
   ['tool t: "x" has no type', () => taking({ x: z.unknown() }).run(ok)],
   ['tool t: Date cannot be represented', () => taking({ x: z.date() }).run(ok)],

@@ -3,6 +3,7 @@ import type { Shape } from '../schema/json-schema.ts';
 import { type Completers, checkNames } from './completion.ts';
 import type { ContentBlock } from './content.ts';
 import type { AccessRule, Awaitable, Context, Parsed } from './context.ts';
+import type { Misplaced, Unfinished } from './order.ts';
 import { listedMeta } from './tool-definition.ts';
 import type { Flat } from './types.ts';
 
@@ -21,8 +22,13 @@ export interface Prompt {
   readonly name: string;
 }
 
+type AfterRender = Misplaced<
+  'title' | 'describe' | 'tags' | 'allow' | 'asks' | 'input' | 'complete',
+  '.render() ends a prompt. Move this step before it.'
+>;
+
 /** Builds a prompt. Each step returns a new builder. */
-export interface PromptBuilder<Args> {
+export interface PromptBuilder<Args> extends Unfinished<'kind' | 'name', '.render()'> {
   title(title: string): this;
   describe(description: string): this;
   tags(...tags: string[]): this;
@@ -34,7 +40,7 @@ export interface PromptBuilder<Args> {
   input<S extends Shape>(fields: S): PromptBuilder<Flat<Args & Parsed<S>>>;
   complete(completers: Completers<keyof Args>): this;
   /** Ends the prompt with its handler. */
-  render(render: (args: Args, ctx: Context) => Awaitable<PromptReply>): Prompt;
+  render(render: (args: Args, ctx: Context) => Awaitable<PromptReply>): Prompt & AfterRender;
 }
 
 interface PromptDraft {

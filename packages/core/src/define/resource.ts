@@ -6,6 +6,8 @@ import { parameterNames, parseTemplate, type UriTemplate } from '../uri/template
 import { type Completers, checkNames } from './completion.ts';
 import type { Annotations, ResourceContent } from './content.ts';
 import type { AccessRule, Awaitable, Context, Parsed } from './context.ts';
+import { checkKeys, type Keys } from './keys.ts';
+import type { Misplaced, Unfinished } from './order.ts';
 import { listedMeta } from './tool-definition.ts';
 import type { Flat, Misuse } from './types.ts';
 
@@ -30,8 +32,24 @@ type OnlyKnown<S, Params> = {
   [Name in Exclude<keyof S, keyof Params>]: Misuse<'The template has no such parameter.'>;
 };
 
+type AfterRead = Misplaced<
+  | 'name'
+  | 'title'
+  | 'describe'
+  | 'mimeType'
+  | 'tags'
+  | 'annotations'
+  | 'allow'
+  | 'asks'
+  | 'params'
+  | 'complete'
+  | 'list'
+  | 'watch',
+  '.read() ends a resource. Move this step before it.'
+>;
+
 /** Builds a resource. Each step returns a new builder. */
-export interface ResourceBuilder<Params> {
+export interface ResourceBuilder<Params> extends Unfinished<'kind' | 'uri', '.read()'> {
   name(name: string): this;
   title(title: string): this;
   describe(description: string): this;
@@ -52,7 +70,7 @@ export interface ResourceBuilder<Params> {
   /** Runs while a URI has subscribers. Call `changed` to tell them, and return a function that stops. */
   watch(watch: (params: Params, changed: () => void) => () => void): this;
   /** Ends the resource with its handler. */
-  read(read: (params: Params, ctx: Context) => Awaitable<ResourceReply>): Resource;
+  read(read: (params: Params, ctx: Context) => Awaitable<ResourceReply>): Resource & AfterRead;
 }
 
 interface ResourceDraft {
@@ -81,6 +99,8 @@ export interface ResourceDefinition extends Resource {
   readonly listing: { readonly name: string } & Readonly<Record<string, unknown>>;
 }
 
+const ANNOTATION_KEYS: Keys<Annotations> = { audience: true, priority: true, lastModified: true };
+
 function defineResource(
   template: UriTemplate,
   draft: ResourceDraft,
@@ -89,6 +109,7 @@ function defineResource(
   const uri = template.source;
   const subject = `resource ${uri}`;
   const names = parameterNames(template);
+  checkKeys(draft.annotations, ANNOTATION_KEYS, `.annotations of ${subject}`);
   checkNames(draft.params, names, '.params()', subject);
   checkNames(draft.completers, names, '.complete()', subject);
   const strings = Object.fromEntries(names.map((name) => [name, z.string().optional()]));

@@ -11,8 +11,8 @@ import type { Tool } from './tool-definition.ts';
 import type { Unparsed } from './types.ts';
 
 /** What a server offers. */
-export interface Offer {
-  readonly tools?: readonly Tool[];
+export interface Offer<Tools extends readonly Tool[] = readonly Tool[]> {
+  readonly tools?: Tools;
   readonly resources?: readonly Resource[];
   readonly prompts?: readonly Prompt[];
   /** Wraps every call, those of mounted servers too. The first is the outermost. */
@@ -69,7 +69,10 @@ export interface Command<Options> {
 }
 
 /** A server: options in, tools and resources out. */
-export interface ServerDefinition<Options extends Shape = Shape> {
+export interface ServerDefinition<
+  Options extends Shape = Shape,
+  Tools extends readonly Tool[] = readonly Tool[],
+> {
   /** Names the command, the state folder and the prefix of its environment variables. */
   readonly name: string;
   readonly version: string;
@@ -89,7 +92,7 @@ export interface ServerDefinition<Options extends Shape = Shape> {
   readonly resourcesAsTools?: boolean;
   readonly commands?: Readonly<Record<string, Command<Parsed<Options>>>>;
   /** Runs once, at start. Throw a `ToolError` to refuse the options. */
-  setup(options: Parsed<Options>, host: Host): Awaitable<Offer>;
+  setup(options: Parsed<Options>, host: Host): Awaitable<Offer<Tools>>;
 }
 
 const SERVER_KEYS: Keys<ServerDefinition> = {
@@ -130,9 +133,10 @@ const COMMAND_KEYS: Keys<Command<never>> = {
  * });
  * ```
  */
-export function defineServer<Options extends Shape = Record<never, never>>(
-  definition: ServerDefinition<Options>,
-): ServerDefinition<Options> {
+export function defineServer<
+  Options extends Shape = Record<never, never>,
+  const Tools extends readonly Tool[] = readonly Tool[],
+>(definition: ServerDefinition<Options, Tools>): ServerDefinition<Options, Tools> {
   if (!/^[a-z\d][\w.-]*$/i.test(definition.name)) {
     throw new DefinitionError(
       `server ${definition.name}`,
@@ -145,6 +149,9 @@ export function defineServer<Options extends Shape = Record<never, never>>(
     if (command.onlyFor && (name !== 'undo' || command.flags))
       throw new DefinitionError(`command ${name}`, '`onlyFor` is for a command named undo, with no `flags`.');
   }
+  for (const step of definition.migrations ?? [])
+    if (typeof step === 'object')
+      checkKeys(step, { sqlite: true, postgres: true }, `migrations of server ${definition.name}`);
   return Object.freeze({ ...definition });
 }
 

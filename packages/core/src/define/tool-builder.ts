@@ -1,6 +1,6 @@
 import type { Shape } from '../schema/json-schema.ts';
 import type { PlainSchema, StandardObject } from '../schema/source.ts';
-import type { ToolResult, WithContent } from './content.ts';
+import type { Icon, ToolResult, WithContent } from './content.ts';
 import type {
   AccessRule,
   Awaitable,
@@ -12,6 +12,7 @@ import type {
   Parsed,
 } from './context.ts';
 import type { GateContext } from './gate.ts';
+import type { AfterEnd, AfterUndo, AmongSteps, BeforeSteps } from './order.ts';
 import type {
   ApplyContext,
   Confirmation,
@@ -40,7 +41,7 @@ type TakesReserved<Args> = string extends keyof Args
 type Reserved = 'Every destructive tool already takes `plan` and `reason`. Rename your argument.';
 
 /** `.plan()`. Its first two forms match only a mistake. */
-interface PlanStep<Args, Result> {
+interface PlanStep<Args, Result, Made> {
   <Returned>(
     step: ((args: Args, ctx: PlanContext<Result>) => Returned) & OnlyIf<YieldsOther<Returned>>,
   ): Misuse<'A plan yields { label, value } items, singly or in arrays.'>;
@@ -50,7 +51,7 @@ interface PlanStep<Args, Result> {
   ): Misuse<'A plan is stored as JSON. Use a string, number or array in place of a Date, Map, Set or bigint.'>;
   <Returned>(
     step: (args: Args, ctx: PlanContext<Result>) => Returned,
-  ): PlannedTool<Args, Result, PlanData<Returned>, PlanValue<Returned>>;
+  ): PlannedTool<Args, Result, PlanData<Returned>, PlanValue<Returned>, Made>;
 }
 
 type Certain<Args, Name extends keyof Args> = Flat<
@@ -59,41 +60,62 @@ type Certain<Args, Name extends keyof Args> = Flat<
 type Uncertain<Args, Name extends PropertyKey> = Flat<Omit<Args, Name> & Partial<Args>>;
 type IfDestructive<E, Step> = E extends 'destructive'
   ? Step
-  : Misuse<'Only a .destructive() tool has .plan(), .confirm() and .apply(). Others end in .run().'>;
-
-/** A destructive tool that needs only `.apply()`. */
-export interface ApplicableTool<Args, Result, Plan, Ctx> {
-  /** Makes the change, once, on the plan that was shown. */
-  apply(step: (plan: Plan, args: Args, ctx: Ctx) => Awaitable<Result | Also<Result>>): Tool;
-}
-
-/** A tool with an `.undo()` and no other steps, which needs only `.run()`. */
-export interface RunnableTool<Args, Result, Ctx> {
-  run(handler: (args: Args, ctx: Ctx) => Awaitable<Result | Also<Result>>): Tool;
-}
+  : E extends undefined
+    ? Misuse<'State the effect first: .destructive() comes before .plan() and .confirm().'>
+    : Misuse<'Only a .destructive() tool has .plan(), .confirm() and .apply(). Others end in .run().'>;
 
 type HandlerContext<E> = E extends 'destructive' ? ApplyContext<never> : Context;
 
-/** A destructive tool that can still be given an undo. */
-export interface ConfirmedTool<Args, Result, Plan, Value>
-  extends ApplicableTool<Args, Result, Plan, ApplyContext<Value>> {
+type ApplyStep<Args, Result, Plan, Ctx, Made> = (
+  step: (plan: Plan, args: Args, ctx: Ctx) => Awaitable<Result | Also<Result>>,
+) => Made & AfterEnd;
+
+type RunStep<Args, Result, Ctx, Made> = (
+  handler: (args: Args, ctx: Ctx) => Awaitable<Result | Also<Result>>,
+) => Made & AfterEnd;
+
+/** A tool with an `.undo()` and no other steps, which needs only `.run()`. */
+export interface RunnableTool<Args, Result, Ctx, Made> extends AfterUndo {
+  readonly run: RunStep<Args, Result, Ctx, Made>;
+}
+
+/** A destructive tool that needs only `.apply()`. */
+export interface UndoableTool<Args, Result, Plan, Ctx, Made>
+  extends AmongSteps<'plan' | 'review' | 'confirm' | 'undo'> {
+  readonly apply: ApplyStep<Args, Result, Plan, Ctx, Made>;
+}
+
+interface LastSteps<Args, Result, Plan, Value, Made> {
   /** Takes a change back, from what `.apply()` gave to `ctx.keepForUndo`. The question says that it can be undone. */
   undo<Kept>(
     step: UndoStep<Kept>,
     options?: UndoOptions<[plan: Plan, args: Args]>,
-  ): ApplicableTool<Args, Result, Plan, ApplyContext<Value> & Keeping<Kept>>;
+  ): UndoableTool<Args, Result, Plan, ApplyContext<Value> & Keeping<Kept>, Made>;
+  /** Makes the change, once, on the plan that was shown. */
+  readonly apply: ApplyStep<Args, Result, Plan, ApplyContext<Value>, Made>;
 }
 
-/** A destructive tool that can still word its confirmation. */
-export interface ReviewedTool<Args, Result, Plan, Value> extends ConfirmedTool<Args, Result, Plan, Value> {
+interface ConfirmStep<Args, Result, Plan, Value, Made> extends LastSteps<Args, Result, Plan, Value, Made> {
   /** Words the question, or waives it. Without this step the tool gets a general question. */
   confirm(
     step: (plan: Plan, args: Args, ctx: ConfirmContext<Value>) => Awaitable<Confirmation>,
-  ): ConfirmedTool<Args, Result, Plan, Value>;
+  ): ConfirmedTool<Args, Result, Plan, Value, Made>;
 }
 
+/** A destructive tool that can still be given an undo. */
+export interface ConfirmedTool<Args, Result, Plan, Value, Made>
+  extends LastSteps<Args, Result, Plan, Value, Made>,
+    AmongSteps<'plan' | 'review' | 'confirm'> {}
+
+/** A destructive tool that can still word its confirmation. */
+export interface ReviewedTool<Args, Result, Plan, Value, Made>
+  extends ConfirmStep<Args, Result, Plan, Value, Made>,
+    AmongSteps<'plan' | 'review'> {}
+
 /** A destructive tool with a plan. */
-export interface PlannedTool<Args, Result, Plan, Value> extends ReviewedTool<Args, Result, Plan, Value> {
+export interface PlannedTool<Args, Result, Plan, Value, Made>
+  extends ConfirmStep<Args, Result, Plan, Value, Made>,
+    AmongSteps<'plan'> {
   /**
    * Sees the plan, may ask, and may finish the call, as a dry run does. `ownArgs` names the arguments
    * that only steer this step, such as `dry_run`: the later steps do not get them, and a call that
@@ -102,14 +124,23 @@ export interface PlannedTool<Args, Result, Plan, Value> extends ReviewedTool<Arg
   review<Own extends keyof Args & string = never>(
     step: (plan: Plan, args: Args, ctx: ReviewContext<Result, Value>) => Awaitable<Finished | undefined>,
     options?: { readonly ownArgs?: readonly Own[] },
-  ): ReviewedTool<Flat<Omit<Args, Own>>, Result, Plan, Value>;
+  ): ReviewedTool<Flat<Omit<Args, Own>>, Result, Plan, Value, Made>;
 }
 
-/** Builds a tool. Each step returns a new builder, so a base can be shared. */
-export interface ToolBuilder<Args, Result, E extends Effect | undefined, Asked extends PropertyKey = never> {
+/** Builds a tool. Each step returns a new builder, so a base can be shared. `Made` is the finished tool. */
+export interface ToolBuilder<
+  Args,
+  Result,
+  E extends Effect | undefined,
+  Asked extends PropertyKey = never,
+  Made extends Tool = Tool,
+> extends BeforeSteps {
   /** What the tool does, for the model. Clients keep 4,096 characters. */
   describe(description: string): this;
   title(title: string): this;
+  icons(...icons: Icon[]): this;
+  /** Aborts `ctx.signal` and answers with an error after a time such as `30s`. Waiting for a person does not count. */
+  timeout(limit: string): this;
   /** Calling it again with the same arguments changes nothing more. */
   idempotent(): this;
   /** It reaches systems outside the server's own domain. */
@@ -141,15 +172,17 @@ export interface ToolBuilder<Args, Result, E extends Effect | undefined, Asked e
   view(page: URL): this;
 
   /** It changes nothing. */
-  readOnly(): ToolBuilder<Args, Result, 'read-only', Asked>;
+  readOnly(): ToolBuilder<Args, Result, 'read-only', Asked, Made>;
   /** It adds things, and never overwrites or removes any. */
-  additive(): ToolBuilder<Args, Result, 'additive', Asked>;
+  additive(): ToolBuilder<Args, Result, 'additive', Asked, Made>;
   destructive(this: OnlyIf<TakesReserved<Args>>): Misuse<Reserved>;
   /**
    * It may overwrite or remove things, so it runs only after a confirmation. With `repeatToRun` it takes no `plan`
    * or `reason`: once its plan is approved, the same user's first identical call runs it, or collects its result.
    */
-  destructive(options?: { readonly repeatToRun: true }): ToolBuilder<Args, Result, 'destructive', Asked>;
+  destructive(options?: {
+    readonly repeatToRun: true;
+  }): ToolBuilder<Args, Result, 'destructive', Asked, Made>;
 
   input<S extends Shape>(
     fields: S & OnlyIf<E extends 'destructive' ? TakesReserved<S> : false>,
@@ -157,52 +190,52 @@ export interface ToolBuilder<Args, Result, E extends Effect | undefined, Asked e
   /** Sets the arguments with one whole schema: a zod object, any Standard Schema, or plain JSON Schema. */
   input<S extends StandardObject | PlainSchema>(
     schema: S,
-  ): ToolBuilder<Flat<Args & OutputOf<S>>, Result, E, Asked>;
+  ): ToolBuilder<Flat<Args & OutputOf<S>>, Result, E, Asked, Made>;
   /** Adds arguments, as zod schemas by name. Any others are refused. */
-  input<S extends Shape>(fields: S): ToolBuilder<Flat<Args & Parsed<S>>, Result, E, Asked>;
+  input<S extends Shape>(fields: S): ToolBuilder<Flat<Args & Parsed<S>>, Result, E, Asked, Made>;
   /** Makes the result a value of one whole schema. */
   output<S extends StandardObject | PlainSchema>(
     schema: S,
     render?: (result: OutputOf<S>) => string,
-  ): ToolBuilder<Args, InputOf<S>, E, Asked>;
+  ): ToolBuilder<Args, InputOf<S>, E, Asked, Tool<Made['name'], OutputOf<S>>>;
   /** Makes the result a typed value. `render` words it for clients that show only text; the default is JSON. */
   output<S extends Shape>(
     fields: S,
     render?: (result: Parsed<S>) => string,
-  ): ToolBuilder<Args, Unparsed<S>, E, Asked>;
+  ): ToolBuilder<Args, Unparsed<S>, E, Asked, Tool<Made['name'], Parsed<S>>>;
   /**
    * Stands in for another server's tool. It is listed exactly as given, but for its name. Arguments are
    * checked against `inputSchema` and are never altered, and the handler returns a whole result.
    */
-  verbatim(listing: Listing): ToolBuilder<Record<string, unknown>, ToolResult, E, Asked>;
+  verbatim(listing: Listing): ToolBuilder<Record<string, unknown>, ToolResult, E, Asked, Made>;
   /** Makes an argument optional on the wire and certain in the handler, by asking for it. */
   askIfMissing<Name extends keyof Args & string>(
-    name: Name,
+    name: Name | Misuse<'Declare this argument with .input() before .askIfMissing().'>,
     question:
       | MissingQuestion
       | ((args: Uncertain<Args, Asked | Name>, ctx: BaseContext) => Awaitable<MissingQuestion>),
-  ): ToolBuilder<Certain<Args, Name>, Result, E, Asked | Name>;
+  ): ToolBuilder<Certain<Args, Name>, Result, E, Asked | Name, Made>;
 
   /** Takes a change back, from what `.run()` gave to `ctx.keepForUndo`. It comes just before `.run()`. */
   readonly undo: E extends 'additive' | 'destructive'
     ? <Kept>(
         step: UndoStep<Kept>,
         options?: UndoOptions<[args: Args]>,
-      ) => RunnableTool<Args, Result, HandlerContext<E> & Keeping<Kept>>
+      ) => RunnableTool<Args, Result, HandlerContext<E> & Keeping<Kept>, Made>
     : Misuse<'Only an .additive() or .destructive() tool has .undo(). State that effect first.'>;
   /** Ends the tool with its handler. A destructive one runs after a general confirmation, and cannot ask. */
   readonly run: E extends undefined
     ? Misuse<'State the effect first: .readOnly(), .additive() or .destructive().'>
-    : (handler: (args: Args, ctx: HandlerContext<E>) => Awaitable<Result | Also<Result>>) => Tool;
+    : RunStep<Args, Result, HandlerContext<E>, Made>;
   /** Ends the tool with a handler that takes each change to `ctx.gate` itself, and returns a whole result. */
   readonly gated: E extends undefined
     ? Misuse<'State the effect first: .readOnly(), .additive() or .destructive().'>
-    : (handler: (args: Args, ctx: GateContext) => Awaitable<ToolResult>) => Tool;
+    : (handler: (args: Args, ctx: GateContext) => Awaitable<ToolResult>) => Made & AfterEnd;
   /**
    * Looks, changes nothing, and gives JSON data. An async generator can first yield `{label, value}`
    * items, singly or in arrays; they go into the store and never through the client.
    */
-  readonly plan: IfDestructive<E, PlanStep<Args, Result>>;
+  readonly plan: IfDestructive<E, PlanStep<Args, Result, Made>>;
   /** Words the question of a tool with no `.plan()`, whose plan is its arguments. */
-  readonly confirm: IfDestructive<E, ReviewedTool<Args, Result, Args, never>['confirm']>;
+  readonly confirm: IfDestructive<E, ConfirmStep<Args, Result, Args, never, Made>['confirm']>;
 }

@@ -5,7 +5,7 @@ import { Form } from '../schema/form.ts';
 import type { JsonSchema, ObjectSchema, Shape } from '../schema/json-schema.ts';
 import { type PlainSchema, type Source, type Validator, validatorOf } from '../schema/source.ts';
 import { checkNames } from './completion.ts';
-import type { ToolResult } from './content.ts';
+import type { Icon, ToolResult } from './content.ts';
 import type {
   AccessRule,
   Awaitable,
@@ -16,6 +16,7 @@ import type {
   MissingQuestion,
 } from './context.ts';
 import type { GateContext } from './gate.ts';
+import { checkKeys, type Keys } from './keys.ts';
 import type { Steps } from './steps.ts';
 import type { Undo } from './undo.ts';
 
@@ -26,20 +27,31 @@ export interface Listing {
 }
 
 /** A finished tool, to be returned from a server's `setup`. */
-export interface Tool {
+export interface Tool<Name extends string = string, Output = unknown> {
   readonly kind: 'tool';
-  readonly name: string;
+  readonly name: Name;
   readonly effect: Effect;
+  /** Never set. It carries the type of the tool's `.output()` to the test kit. */
+  readonly '~output'?: Output;
 }
+
+const QUESTION_KEYS: Keys<Exclude<MissingQuestion, string>> = { message: true, choices: true };
 
 /** An `.askIfMissing()` question, with its types erased. */
 export type Missing = MissingQuestion | ((args: unknown, ctx: BaseContext) => Awaitable<MissingQuestion>);
+
+/** Refuses an unknown key in an `.askIfMissing()` question. Without its `choices`, any answer would pass. */
+export function checkQuestion(question: Missing, subject: string): void {
+  if (typeof question === 'object') checkKeys(question, QUESTION_KEYS, `.askIfMissing of ${subject}`);
+}
 
 /** What a builder has collected so far. */
 export interface ToolDraft {
   readonly name: string;
   readonly description?: string;
   readonly title?: string;
+  readonly icons?: readonly Icon[];
+  readonly timeoutMs?: number;
   readonly effect?: Effect;
   readonly idempotent: boolean;
   readonly openWorld: boolean;
@@ -121,7 +133,8 @@ export function formFieldOf(args: Fields, name: string): z.ZodType | undefined {
 
 function wireArgsOf(draft: ToolDraft, args: Fields, subject: string): Fields {
   const asked = Object.keys(draft.missing);
-  for (const name of asked) {
+  for (const [name, question] of Object.entries(draft.missing)) {
+    checkQuestion(question, subject);
     const field = formFieldOf(args, name);
     if (!field)
       throw new DefinitionError(subject, `.askIfMissing('${name}') names no argument. Add it to .input().`);
@@ -240,6 +253,7 @@ export function defineTool(draft: ToolDraft, action: Handling): ToolDefinition {
     : {
         name,
         title: draft.title,
+        ...(draft.icons && { icons: draft.icons }),
         description: listedDescription(draft, subject),
         inputSchema: takesPlan(draft) ? unlessPlanned(wireArgs.schema) : wireArgs.schema,
         outputSchema: result?.toJson('output'),

@@ -1,13 +1,45 @@
+import { DefinitionError, messageOf } from '../errors.ts';
 import { merged, type Source } from '../schema/source.ts';
-import type { Reply } from './content.ts';
+import { parseDuration } from '../text/quantities.ts';
+import type { Icon, Reply } from './content.ts';
 import type { AccessRule, Capability } from './context.ts';
 import { checkKeys, type Keys } from './keys.ts';
+import { MISPLACED } from './order.ts';
 import type { Steps } from './steps.ts';
 import type { ToolBuilder } from './tool-builder.ts';
-import { defineTool, type Handling, type Missing, type ToolDraft } from './tool-definition.ts';
+import { defineTool, type Handling, type Missing, type Tool, type ToolDraft } from './tool-definition.ts';
 import type { Undo, UndoOptions } from './undo.ts';
 
 const UNDO_KEYS: Keys<UndoOptions<[]>> = { when: true, idempotent: true };
+const ICON_KEYS: Keys<Icon> = { src: true, mimeType: true, sizes: true, theme: true };
+/** Timers overflow after 24.8 days. */
+const LONGEST_TIMEOUT_MS = 24 * 86_400_000;
+
+function checkedIcon(icon: Icon, subject: string): Icon {
+  if (typeof icon === 'object') checkKeys(icon, ICON_KEYS, `.icons of ${subject}`);
+  if (/^(https:\/\/|data:image\/)/i.test(icon.src)) return icon;
+  throw new DefinitionError(subject, 'an icon is { src }, with an https: URL or a data:image/ one.');
+}
+
+function timeoutOf(limit: string, subject: string): number {
+  try {
+    const ms = parseDuration(String(limit));
+    if (ms >= 1 && ms <= LONGEST_TIMEOUT_MS) return ms;
+    throw new Error('Give a duration from 1ms to 24d.');
+  } catch (error) {
+    throw new DefinitionError(`.timeout of ${subject}`, messageOf(error));
+  }
+}
+
+/** Steps that only throw their advice. */
+function refusing(advice: Readonly<Record<string, string>>): object {
+  const refuse = (step: string, text: string) => (): never => {
+    throw new DefinitionError(`.${step}()`, text);
+  };
+  return Object.fromEntries(Object.entries(advice).map(([step, text]) => [step, refuse(step, text)]));
+}
+
+const [BEFORE_STEPS, AMONG_STEPS] = [refusing(MISPLACED.beforeSteps), refusing(MISPLACED.amongSteps)];
 
 function withUndo(draft: ToolDraft, step: Undo['step'], options?: Omit<Undo, 'step'>): ToolDraft {
   checkKeys(options, UNDO_KEYS, `.undo of tool ${draft.name}`);
@@ -18,6 +50,7 @@ function withUndo(draft: ToolDraft, step: Undo['step'], options?: Omit<Undo, 'st
 
 function stepBuilder(draft: ToolDraft, steps: Omit<Steps, 'apply'>) {
   return {
+    __proto__: AMONG_STEPS,
     review: (review: Steps['review'], options?: Pick<Steps, 'ownArgs'>): unknown => {
       checkKeys(options, { ownArgs: true }, `.review of tool ${draft.name}`);
       return stepBuilder(draft, { ...steps, review, ownArgs: options?.ownArgs });
@@ -32,8 +65,14 @@ function stepBuilder(draft: ToolDraft, steps: Omit<Steps, 'apply'>) {
 function builder(draft: ToolDraft): unknown {
   const next = (change: Partial<ToolDraft>): unknown => builder({ ...draft, ...change });
   return {
+    __proto__: BEFORE_STEPS,
     describe: (description: string) => next({ description }),
     title: (title: string) => next({ title }),
+    icons: (...icons: Icon[]) =>
+      next({
+        icons: [...(draft.icons ?? []), ...icons.map((icon) => checkedIcon(icon, `tool ${draft.name}`))],
+      }),
+    timeout: (limit: string) => next({ timeoutMs: timeoutOf(limit, `tool ${draft.name}`) }),
     idempotent: () => next({ idempotent: true }),
     openWorld: () => next({ openWorld: true }),
     tags: (...tags: string[]) => next({ tags: [...draft.tags, ...tags] }),
@@ -65,6 +104,8 @@ function builder(draft: ToolDraft): unknown {
   };
 }
 
+type NewTool<Name extends string> = ToolBuilder<Record<never, never>, Reply, undefined, never, Tool<Name>>;
+
 /**
  * Starts a tool. It must state its effect before it can end in `.run()` or `.apply()`.
  *
@@ -85,7 +126,7 @@ function builder(draft: ToolDraft): unknown {
  *   });
  * ```
  */
-export function tool(name: string): ToolBuilder<Record<never, never>, Reply, undefined> {
+export function tool<Name extends string>(name: Name): NewTool<Name> {
   const draft: ToolDraft = {
     name,
     idempotent: false,
@@ -99,5 +140,5 @@ export function tool(name: string): ToolBuilder<Record<never, never>, Reply, und
     input: {},
     missing: {},
   };
-  return builder(draft) as ToolBuilder<Record<never, never>, Reply, undefined>;
+  return builder(draft) as NewTool<Name>;
 }

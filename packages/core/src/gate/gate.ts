@@ -155,6 +155,7 @@ async function admit(
     offer: remember && (await offerOf(call, remember)),
     async step(items) {
       const planned = await plan?.();
+      checkKeys(planned, { data: true, items: true }, round.options.subject);
       await items.add(planned?.items ?? []);
       return planned?.data;
     },

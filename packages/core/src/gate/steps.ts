@@ -1,6 +1,7 @@
 import { askingContext, baseContext } from '../ask/context.ts';
 import { fillMissing } from '../ask/missing.ts';
 import type { ToolResult } from '../define/content.ts';
+import { checkKeys } from '../define/keys.ts';
 import { toResult } from '../define/result.ts';
 import { type ApplyContext, Finished, type PlanItem, type Steps } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
@@ -110,7 +111,11 @@ export async function runSteps(call: GatedCall, steps: Steps, wire: Values): Pro
       approval: { via, by, reason: reason ?? asked, ownReason: permit.isByPerson ? reason : undefined },
       reason: asked,
       leftOut: plan.leftOut.length,
-      handOver: ({ pid } = {}) => permit.handOver(pid, candidate),
+      async handOver(to) {
+        // A subprocess is given as it is, with keys of its own.
+        if (to?.pid === undefined) checkKeys(to, { pid: true }, `ctx.handOver of tool ${tool.name}`);
+        return permit.handOver(to?.pid, candidate);
+      },
     };
     return runUndoable(call, [data, args], ctx.line, async (keeping) =>
       toResult(tool, await steps.apply(data, args, { ...applying, ...keeping })),

@@ -5,6 +5,7 @@ import { checkIsolation } from '../fixtures/isolation.ts';
 import { playModel, RECORDED } from '../fixtures/model.ts';
 import { cluster } from '../fixtures/postgres.ts';
 import { cupboard } from '../fixtures/servers.ts';
+import { checkOwnTransactions } from '../fixtures/transactions.ts';
 import { openState } from '../server/state.ts';
 import { accept, connect, temporaryFolder } from '../testing/index.ts';
 import { pruneRecords } from './upkeep.ts';
@@ -61,3 +62,6 @@ test('a task is made at one replica, approved at another and answered by a third
 
 test("no call sees or joins another's transaction", async () =>
   checkIsolation({ store: await postgres.database() }));
+
+test("a question cannot leave a server's transaction open, and what is kept in one can be undone", async () =>
+  checkOwnTransactions({ store: await postgres.database() }));

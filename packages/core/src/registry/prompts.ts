@@ -1,5 +1,6 @@
 import { RoundContext } from '../ask/context.ts';
 import type { Context, User } from '../define/context.ts';
+import { checkKeys, MESSAGE_KEYS } from '../define/keys.ts';
 import type { Outcome } from '../define/middleware.ts';
 import type { PromptDefinition, PromptMessage } from '../define/prompt.ts';
 import { ToolError } from '../errors.ts';
@@ -39,6 +40,7 @@ async function render(
   const reply = await prompt.render(args, ctx);
   const written: readonly PromptMessage[] =
     typeof reply === 'string' ? [{ role: 'user', content: reply }] : reply;
+  for (const message of written) checkKeys(message, MESSAGE_KEYS, `prompt ${prompt.name}`);
   const messages = written.map(({ role, content }) => ({
     role,
     content: typeof content === 'string' ? ({ type: 'text', text: content } as const) : content,

@@ -1,6 +1,7 @@
 import { RoundContext } from '../ask/context.ts';
 import type { ResourceContent } from '../define/content.ts';
 import type { User } from '../define/context.ts';
+import { checkKeys } from '../define/keys.ts';
 import type { ResourceResult } from '../define/middleware.ts';
 import type { ResourceDefinition, ResourceReply } from '../define/resource.ts';
 import { ToolError } from '../errors.ts';
@@ -9,6 +10,20 @@ import type { Target } from './pipeline.ts';
 import { allows, type ResourceEntry } from './registry.ts';
 import type { Runtime } from './runtime.ts';
 import { refusedBy } from './tools.ts';
+
+/** What the protocol has in a resource's entry and in its contents. */
+const ENTRY_KEYS = {
+  uri: true,
+  name: true,
+  title: true,
+  description: true,
+  mimeType: true,
+  size: true,
+  annotations: true,
+  icons: true,
+  _meta: true,
+};
+const CONTENT_KEYS = { uri: true, mimeType: true, text: true, blob: true, _meta: true };
 
 /** A URI names nothing. */
 export class NoSuchResource extends ToolError {
@@ -36,6 +51,7 @@ function toContents(
       : reply instanceof Uint8Array
         ? [{ blob: reply.toBase64() }]
         : [reply].flat();
+  for (const part of parts) checkKeys(part, CONTENT_KEYS, `resource ${resource.uri}`);
   return parts.map((part) => ({ uri, mimeType: resource.draft.mimeType, ...part }));
 }
 
@@ -78,7 +94,9 @@ export async function listResources(runtime: Runtime, user: User): Promise<Value
   const lists = allowedResources(runtime, user).map(
     async ({ resource: { uri, isTemplate, listing, draft } }) => {
       if (!isTemplate) return [{ uri, ...listing }];
-      return ((await draft.list?.()) ?? []).map((entry) => ({ mimeType: draft.mimeType, ...entry }));
+      const entries = (await draft.list?.()) ?? [];
+      for (const entry of entries) checkKeys(entry, ENTRY_KEYS, `.list of resource ${uri}`);
+      return entries.map((entry) => ({ mimeType: draft.mimeType, ...entry }));
     },
   );
   return (await Promise.all([...lists, runtime.relay?.list('resources', user) ?? []])).flat();

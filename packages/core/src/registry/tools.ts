@@ -17,6 +17,7 @@ import { hideIn } from '../text/secrets.ts';
 import { type Target, whileChanging, whyForbidden } from './pipeline.ts';
 import type { ToolEntry } from './registry.ts';
 import type { Runtime } from './runtime.ts';
+import { withinTimeout } from './timeout.ts';
 
 /** The arguments of a tool that is not destructive, completed by asking. They are still in their wire form. */
 export function completeArguments(
@@ -38,6 +39,7 @@ export function refusedBy(error: unknown): Outcome {
 /** Checks a call once more just before its plan runs, since a question may have been open for long. */
 function recheck({ registry }: Runtime, entry: ToolEntry, round: Round): void {
   const { name, effect } = entry.tool;
+  if (round.timedOut) throw round.timedOut;
   if (registry.tool(name) !== entry)
     throw new ToolError(`${name} has changed or gone since this call began. Call it again.`, {
       status: 'conflict',
@@ -101,7 +103,10 @@ export function toolTarget(runtime: Runtime, entry: ToolEntry, args: Values): Ta
     asks: draft.asks,
     subject: `tool ${name}`,
     relays: draft.verbatim !== undefined,
-    handle: (round) => runTool(runtime, entry, args, round),
+    handle(round) {
+      const work = runTool(runtime, entry, args, round);
+      return draft.timeoutMs ? withinTimeout(runtime, entry.tool, draft.timeoutMs, round, work) : work;
+    },
   };
 }
 

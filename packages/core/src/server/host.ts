@@ -14,6 +14,7 @@ import { settleHandedOver } from '../plans/settle.ts';
 import { accountName } from '../process/account.ts';
 import type { Registry, Scope } from '../registry/registry.ts';
 import { storeVariable } from '../store/address.ts';
+import { forServer } from '../store/transactions.ts';
 import { closeUndo } from '../undo/keep.ts';
 import type { Settings } from './settings.ts';
 
@@ -79,7 +80,7 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
       XDG_STATE_HOME: shared.stateHome,
       ...(settings.store && { [storeVariable(services.name)]: settings.store }),
     },
-    store: () => store.open(),
+    store: () => store.open().then(forServer),
     async planItems(id, user, offset, limit) {
       const plan = await plans.find(id);
       const isKept =
@@ -105,8 +106,10 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
         tool: `${prefix}undo`,
       });
     },
-    on: (_event, listener) =>
-      shared.events.on((event) => registry.isUnder(prefix, event.tool) && listener(event)),
+    on(name, listener) {
+      checkKeys({ [name]: true }, { plan: true }, 'host.on');
+      return shared.events.on((event) => registry.isUnder(prefix, event.tool) && listener(event));
+    },
     tools: {
       add: (tool) => registry.addTool(scope(), tool),
       replace(tool) {

@@ -1,10 +1,20 @@
-import { type ContentBlock, type ResourceContent, type ToolResult, textOf } from '../define/content.ts';
+import {
+  type ContentBlock,
+  type Icon,
+  type ResourceContent,
+  type ToolResult,
+  textOf,
+} from '../define/content.ts';
 import type { Root } from '../define/context.ts';
+import { checkKeys } from '../define/keys.ts';
+import type { Tool } from '../define/tool-definition.ts';
 import { VIEW_TYPE, VIEWS_EXTENSION } from '../define/view.ts';
 import type { ObjectSchema } from '../schema/json-schema.ts';
 import { type Behaviour, Script, type ScriptedAnswer, type SeenQuestion } from './answers.ts';
 import { type Driver, type DriverSetup, sdkDriver } from './driver.ts';
-import { type CallResult, type TestTask, testTask, toCallResult } from './results.ts';
+import { type CallResult, type OutputIn, type TestTask, testTask, toCallResult } from './results.ts';
+
+type SampledMessage = { role: string; content: ContentBlock };
 
 /** The client that a test wants. */
 export interface ClientOptions {
@@ -16,8 +26,8 @@ export interface ClientOptions {
   readonly behaviour?: Behaviour;
   /** `false` makes a client that shows forms but no links. */
   readonly links?: boolean;
-  /** Declares sampling, and plays the model. */
-  readonly sampling?: (prompt: string) => string | Promise<string>;
+  /** Declares sampling, and plays the model. `prompt` is the text of the messages. */
+  readonly sampling?: (prompt: string, messages: readonly SampledMessage[]) => string | Promise<string>;
   /** Declares roots, and lists these. */
   readonly roots?: readonly Root[];
   /** Sends numbers, booleans, arrays and objects as strings, as some clients do. */
@@ -33,6 +43,7 @@ export interface ClientOptions {
 export interface ListedTool {
   readonly name: string;
   readonly description?: string;
+  readonly icons?: readonly Icon[];
   readonly inputSchema: ObjectSchema;
   readonly outputSchema?: ObjectSchema;
   readonly annotations: Readonly<Record<string, boolean>>;
@@ -40,7 +51,7 @@ export interface ListedTool {
 }
 
 /** A real MCP client that follows a script and keeps what it was told. */
-export interface ScriptedClient {
+export interface ScriptedClient<Tools extends readonly Tool[] = readonly Tool[]> {
   readonly questions: readonly SeenQuestion[];
   readonly logs: readonly { level: string; message: string }[];
   readonly progress: readonly {
@@ -57,7 +68,12 @@ export interface ScriptedClient {
   task(id: string): TestTask;
   /** Adds answers to the script. */
   answer(...answers: ScriptedAnswer[]): void;
-  call(tool: string, args?: Record<string, unknown>, options?: { signal?: AbortSignal }): Promise<CallResult>;
+  /** `meta` goes into the request's `_meta`. */
+  call<Name extends string>(
+    tool: Name,
+    args?: Record<string, unknown>,
+    options?: { signal?: AbortSignal; meta?: Record<string, unknown> },
+  ): Promise<CallResult<OutputIn<Tools, Name>>>;
   tools(): Promise<ListedTool[]>;
   read(uri: string): Promise<{ text: string; contents: ResourceContent[] }>;
   prompt(
@@ -88,13 +104,12 @@ function declare(options: ClientOptions, script: Script): Pick<DriverSetup, 'cap
   if (sampling) {
     capabilities.sampling = {};
     handlers['sampling/createMessage'] = async ({ messages }) => {
-      const prompt = textOf({
-        content: (messages as { content: ContentBlock }[]).map(({ content }) => content),
-      });
+      const sent = messages as SampledMessage[];
+      const prompt = textOf({ content: sent.map(({ content }) => content) });
       return {
         role: 'assistant',
         model: 'scripted',
-        content: { type: 'text', text: await script.watched(() => sampling(prompt)) },
+        content: { type: 'text', text: await script.watched(() => sampling(prompt, sent)) },
       };
     };
   }
@@ -148,11 +163,13 @@ export async function scriptedClient(transport: unknown, options: ClientOptions)
     updates,
     request,
     answer: (...answers) => script.add(answers),
-    async call(name, args = {}, { signal } = {}) {
+    async call(name, args = {}, how = {}) {
+      checkKeys(how, { signal: true, meta: true }, 'call');
+      const { signal, meta } = how;
       const sent = Object.fromEntries(Object.entries(args).map(([key, value]) => [key, encode(value)]));
       const result = await request<ToolResult | { taskId: string; statusMessage?: string }>(
         'tools/call',
-        { name, arguments: sent },
+        { name, arguments: sent, ...(meta && { _meta: meta }) },
         signal,
       );
       if (!('taskId' in result)) return toCallResult(result);

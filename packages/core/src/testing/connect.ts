@@ -8,6 +8,7 @@ import type { User } from '../define/context.ts';
 import type { Host } from '../define/host.ts';
 import { checkKeys, type Keys } from '../define/keys.ts';
 import type { ServerDefinition } from '../define/server.ts';
+import type { Tool } from '../define/tool-definition.ts';
 import { accountName } from '../process/account.ts';
 import { childEnvironment } from '../process/children.ts';
 import type { Shape } from '../schema/json-schema.ts';
@@ -54,10 +55,13 @@ export interface ApproveOptions {
   readonly by?: Pick<User, 'name' | 'groups'>;
 }
 
+const USER_KEYS: Keys<User> = { name: true, authenticated: true, groups: true, claims: true };
 const APPROVE_KEYS: Keys<ApproveOptions> = { leftOut: true, remember: true, by: true };
 
 /** A client joined to a server in this process, which can also stand in for the person at a terminal. */
-export interface TestClient extends ScriptedClient, AsyncDisposable {
+export interface TestClient<Tools extends readonly Tool[] = readonly Tool[]>
+  extends ScriptedClient<Tools>,
+    AsyncDisposable {
   readonly host: Host;
   /** Approves a waiting plan, as `SERVER approve` does. */
   approve(plan: string, reason?: string, options?: ApproveOptions): Promise<void>;
@@ -98,13 +102,14 @@ const SPAWN_KEYS: Keys<SpawnOptions> = { ...CLIENT_KEYS, args: true, env: true, 
 const HANG_TIMEOUT_MS = 100;
 
 /** Joins a real SDK client to a server over a linked pair of in-memory transports, with a temporary store. */
-export async function connect<Options extends Shape>(
-  server: ServerDefinition<Options>,
+export async function connect<Options extends Shape, Tools extends readonly Tool[] = readonly Tool[]>(
+  server: ServerDefinition<Options, Tools>,
   options: ConnectOptions<Options> = {},
-): Promise<TestClient> {
+): Promise<TestClient<Tools>> {
   checkKeys(options, CONNECT_KEYS, 'connect');
   await using cleanUp = new AsyncDisposableStack();
   const { user } = options;
+  if (typeof user === 'object') checkKeys(user, USER_KEYS, 'connect, user');
   const runtime = await start(server, {
     user:
       user === undefined
@@ -129,11 +134,12 @@ export async function connect<Options extends Shape>(
   const { approvals } = runtime;
   const terminal = { via: 'terminal', by: accountName(), reason: undefined } as const;
   return {
-    ...client,
+    ...(client as ScriptedClient<Tools>),
     host: runtime.host,
     async approve(id, reason, how = {}) {
       checkKeys(how, APPROVE_KEYS, 'approve');
       const { leftOut, remember, by } = how;
+      checkKeys(by, USER_KEYS, 'approve, by');
       const decider = by ? ({ via: 'browser', by: by.name, groups: by.groups } as const) : terminal;
       const plan = await approvals.find(id);
       await approvals.approve(

@@ -75,7 +75,10 @@ export const sdkDriver: Driver = async (transport, setup) => {
         return client.request({ method: method as 'ping', params: { ...params, _meta } }, settings);
       // With the list in hand, the client checks each result against its tool's output schema.
       await client.listTools();
-      const call = { ...(params as { name: string }), _meta };
+      const call = {
+        ...(params as { name: string }),
+        _meta: params._meta ? { ...params._meta, ..._meta } : _meta,
+      };
       if (!tasks) return client.callTool(call, settings);
       const outcome = await tasks.callTool(call, settings);
       return outcome.kind === 'task' ? outcome.task : outcome.result;

@@ -1,19 +1,38 @@
 import { type ToolResult, textOf } from '../define/content.ts';
 import { OUTCOME_KEY } from '../define/result.ts';
+import type { Tool } from '../define/tool-definition.ts';
 import type { DriverSetup } from './driver.ts';
 
 const POLL_MS = 20;
 
 /** A tool's result, with its parts at hand. */
-export interface CallResult extends ToolResult {
+export interface CallResult<Output = Record<string, unknown>> extends Omit<ToolResult, 'structuredContent'> {
+  /** The value of the tool's `.output()`. An error has none. */
+  readonly structuredContent?: Output;
   readonly isError: boolean;
   /** Its text blocks, joined. */
   readonly text: string;
   /** An error's machine fields. */
   readonly outcome: Record<string, unknown> | undefined;
   /** The task that the call became. `text` is then its status message. */
-  readonly task?: TestTask;
+  readonly task?: TestTask<Output>;
 }
+
+type Declared<Each, Name> =
+  Each extends Tool<infer Own, infer Output>
+    ? string extends Own
+      ? never
+      : Name extends Own
+        ? unknown extends Output
+          ? never
+          : Output
+        : never
+    : never;
+
+/** The type of the `.output()` of the tool with this name, where the server's type tells. */
+export type OutputIn<Tools extends readonly Tool[], Name> = [Declared<Tools[number], Name>] extends [never]
+  ? Record<string, unknown>
+  : Declared<Tools[number], Name>;
 
 /** A task as `tasks/get` gives it. */
 export interface TaskState {
@@ -25,12 +44,12 @@ export interface TaskState {
 }
 
 /** A task, as a client with the extension follows it. */
-export interface TestTask {
+export interface TestTask<Output = Record<string, unknown>> {
   readonly id: string;
   get(): Promise<TaskState>;
   cancel(): Promise<void>;
   /** Waits for its end, and answers its questions from the script. It throws if the task fails or is cancelled. */
-  result(): Promise<CallResult>;
+  result(): Promise<CallResult<Output>>;
 }
 
 /** Puts a result's parts at hand. */

@@ -77,6 +77,10 @@ export class HeldCall implements Peer {
     return call;
   }
 
+  get request(): Peer['request'] {
+    return this.#peer.request;
+  }
+
   get id(): string {
     this.#id ??= crypto.randomUUID();
     return this.#id;

@@ -14,9 +14,11 @@ import {
   type Peer,
   STATELESS_REVISION,
 } from '../ask/peer.ts';
-import type { Capability, ClientChannel, LogLevel, User } from '../define/context.ts';
+import type { Capability, ClientChannel, LogLevel, RequestInfo, User } from '../define/context.ts';
+import { checkKeys } from '../define/keys.ts';
 import type { Runtime } from '../registry/runtime.ts';
 import type { Values } from '../schema/fields.ts';
+import { SdkRequest } from './request.ts';
 import { showsViews } from './views.ts';
 
 /** The id of the tasks extension. */
@@ -70,6 +72,10 @@ export class SdkPeer implements Peer {
     return this.caller.user;
   }
 
+  get request(): RequestInfo {
+    return new SdkRequest(this.#ctx);
+  }
+
   callerNow(): Caller | undefined {
     return this.#authenticated ? this.#authenticated.extra.callerNow() : this.caller;
   }
@@ -103,6 +109,7 @@ export class SdkPeer implements Peer {
       capabilities: this.#declared ?? {},
       meta: this.#ctx.mcpReq._meta ?? {},
       request: async (method, params, options) => {
+        checkKeys(options, { key: true }, 'ctx.client.request');
         const toPerson = method === 'elicitation/create';
         const needed = toPerson
           ? params.mode === 'url'

@@ -6,6 +6,7 @@ import type { Values } from '../schema/fields.ts';
 import { lockHead } from '../store/chain.ts';
 import { executing } from '../store/connection.ts';
 import type { Store } from '../store/store.ts';
+import { ownTransaction } from '../store/transactions.ts';
 import { toJson } from '../text/json.ts';
 
 /** How a server was started when it made a change. Its undo must reach the same files and systems. */
@@ -33,7 +34,8 @@ export async function whileKeeping<T>(
 ): Promise<T> {
   async function keepForUndo(value: unknown): Promise<void> {
     const kept = toJson(value, `${subject}, keepForUndo()`);
-    const sql = await store.open();
+    const database = await store.open();
+    const sql = ownTransaction(database) ?? database;
     await sql`
       INSERT INTO askfirst_undo (line, status, kept, launch)
       VALUES (${line}, 'standing', ${kept}, ${JSON.stringify(launch())})

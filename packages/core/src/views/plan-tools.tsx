@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { Context } from '../define/context.ts';
 import { tool } from '../define/tool.ts';
-import type { ToolDefinition } from '../define/tool-definition.ts';
+import type { Tool, ToolDefinition } from '../define/tool-definition.ts';
 import { type PlanState, SHOW_PLAN, WITHDRAW_PLAN } from '../define/view.ts';
 import { ToolError } from '../errors.ts';
 import { wordConfirmation } from '../gate/confirmation.ts';
@@ -149,5 +149,5 @@ export function planTools(runtime: Runtime): ToolDefinition[] {
       const why = now.endedAt || now.startedAt ? alreadyDecided(now) : `Plan ${now.id} can no longer run.`;
       throw new ToolError(`${why} It was not withdrawn.`);
     });
-  return [show, withdraw] as ToolDefinition[];
+  return [show, withdraw] as Tool[] as ToolDefinition[];
 }

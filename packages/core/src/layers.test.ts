@@ -24,6 +24,8 @@ const LAYERS = [
   'proxy',
   'proxy.ts',
   'server',
+  'openapi',
+  'openapi.ts',
   'testing',
   'index.ts',
   'http.ts',

@@ -37,6 +37,9 @@ export type ContentBlock = { annotations?: Annotations; _meta?: Record<string, u
     }
 );
 
+/** Marks, in its `_meta`, a text block that is for the caller and stays out of the trail. */
+export const UNRECORDED = 'askfirst/unrecorded';
+
 /** What a tool without `.output()` returns. */
 export type Reply = string | ContentBlock | ContentBlock[];
 

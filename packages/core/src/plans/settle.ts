@@ -1,4 +1,4 @@
-import { type ToolResult, textOf } from '../define/content.ts';
+import { type ToolResult, textOf, UNRECORDED } from '../define/content.ts';
 import type { Outcome } from '../define/middleware.ts';
 import { errorResult, OUTCOME_KEY } from '../define/result.ts';
 import type { Settlement } from '../define/steps.ts';
@@ -56,7 +56,8 @@ export function eventFor(
 
 /** A result as the trail tells of it. */
 export function summaryOf(result: ToolResult): string {
-  return textOf(result) || (JSON.stringify(result.structuredContent) ?? '');
+  const content = result.content.filter(({ _meta }) => !_meta?.[UNRECORDED]);
+  return textOf({ content }) || (JSON.stringify(result.structuredContent) ?? '');
 }
 
 /** The result as it is kept for the caller of a plan that may run with nobody waiting. */

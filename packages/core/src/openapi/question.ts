@@ -1,0 +1,54 @@
+import { isUtf8 } from 'node:buffer';
+import type { ConfirmationTerms } from '../define/steps.ts';
+import { printable } from '../text/printable.ts';
+import { formatBytes } from '../text/quantities.ts';
+import { hideUrlPasswords } from '../text/secrets.ts';
+import type { Body, Content } from './body.ts';
+import type { ApiRequest } from './request.ts';
+
+/** What the smallest clients show of a question. */
+const COLUMNS = 72;
+const LINES = 4;
+
+/** Text is shown however it was given, so that base64 hides nothing from the person. */
+function shown(content: Content): string {
+  if ('text' in content) return content.text;
+  const bytes = Buffer.from(content.base64, 'base64');
+  return isUtf8(bytes) ? bytes.toString() : `(${formatBytes(bytes.length)} that are not text)`;
+}
+
+function bodyLines(body: Body): string[] {
+  if (!('parts' in body)) return [`Body: ${shown(body)}`];
+  return body.parts.map(
+    (part) =>
+      `Field ${part.name}${part.filename === undefined ? '' : ` (file ${part.filename})`}: ${shown(part)}`,
+  );
+}
+
+/** The trail would no longer find a password that is split over two lines. */
+function wrapped(line: string): string[] {
+  return hideUrlPasswords(line) === line
+    ? Bun.wrapAnsi(line, COLUMNS, { hard: true, trim: false, wordWrap: false }).split('\n')
+    : [line];
+}
+
+/** The question before a change: the whole request, but for its credentials. */
+export function questionFor({
+  method,
+  url,
+  headers,
+  body,
+}: ApiRequest): Pick<ConfirmationTerms, 'message' | 'warnings'> {
+  const { accept: _accept, 'content-type': _type, ...chosen } = headers;
+  const lines = [
+    'Send this request?',
+    `${method} ${url}`,
+    ...Object.entries(chosen).map(([name, value]) => `Header ${name}: ${value}`),
+    ...(body ? bodyLines(body) : []),
+  ].flatMap((line) => wrapped(printable(line)));
+  const isLong = lines.length > LINES || lines.some(({ length }) => length > COLUMNS);
+  return {
+    message: lines.join('\n'),
+    ...(isLong && { warnings: ['The request is long, and some clients show only its start.'] }),
+  };
+}

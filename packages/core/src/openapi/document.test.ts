@@ -8,7 +8,8 @@ import { api, clientOf, single, taking, YES } from './fixtures/api.ts';
 const PETS = join(import.meta.dir, 'fixtures/pets.yaml');
 const yaml = await Bun.file(PETS).text();
 const baseUrl = 'http://127.0.0.1:1';
-const listings = async (source, options = {}) => (await openApiTools(source, options)).map((tool) => tool.listing);
+const listings = async (source, options = {}) =>
+  (await openApiTools(source, options)).map((tool) => tool.listing);
 const names = async (source, options) => (await listings(source, options)).map(({ name }) => name);
 
 test('a file, a URL and an object give the same tools, in JSON or YAML as it is saved', async () => {
@@ -16,7 +17,10 @@ test('a file, a URL and an object give the same tools, in JSON or YAML as it is 
   using site = api(() => new Response(yaml));
   const parsed = JSON.parse(JSON.stringify(Bun.YAML.parse(yaml)));
   const before = structuredClone(parsed);
-  const files = { 'a #1 %.json': `\ufeff${JSON.stringify(parsed)}`, 'b.txt': `\ufeff${yaml.replaceAll('\n', '\r\n')}` };
+  const files = {
+    'a #1 %.json': `\ufeff${JSON.stringify(parsed)}`,
+    'b.txt': `\ufeff${yaml.replaceAll('\n', '\r\n')}`,
+  };
   for (const [name, text] of Object.entries(files)) await Bun.write(join(folder.path, name), text);
   const expected = await listings(PETS);
   expect(expected.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual([
@@ -82,7 +86,10 @@ test('Swagger 2 is converted', async () => {
 test('a schema with a cycle is checked at every depth, as OpenAPI 3.0 means it', async () => {
   using server = api();
   await using client = await clientOf(PETS, { baseUrl: server.url }, { answers: [YES] });
-  for (const body of [{ name: 'a', mother: { name: 'b', mother: { name: 3 } } }, { name: 'a', nmae: 'b' }])
+  for (const body of [
+    { name: 'a', mother: { name: 'b', mother: { name: 3 } } },
+    { name: 'a', nmae: 'b' },
+  ])
     expect((await client.call('addPet', { body })).outcome.status).toBe('invalid_arguments');
   const body = { name: 'a', size: null, mother: { name: 'b' } };
   await client.call('addPet', { body });
@@ -92,8 +99,11 @@ test('a schema with a cycle is checked at every depth, as OpenAPI 3.0 means it',
 test('schemas that double at each level stay small', async () => {
   const level = (n) => ({ $ref: `#/components/schemas/s${n}` });
   const schemas = { s40: { type: 'string' } };
-  for (let n = 0; n < 40; n++) schemas[`s${n}`] = { type: 'object', properties: { a: level(n + 1), b: level(n + 1) } };
-  const listed = await listings(single('post', '/', taking(level(0)), { components: { schemas } }), { baseUrl });
+  for (let n = 0; n < 40; n++)
+    schemas[`s${n}`] = { type: 'object', properties: { a: level(n + 1), b: level(n + 1) } };
+  const listed = await listings(single('post', '/', taking(level(0)), { components: { schemas } }), {
+    baseUrl,
+  });
   expect(JSON.stringify(listed).length).toBeLessThan(10_000);
 });
 
@@ -108,7 +118,11 @@ test('names fit every client, differ, and do not depend on the filter', async ()
 test('operations are chosen and overridden, and a misspelling is refused', async () => {
   expect(await names(PETS, { include: ({ tags }) => tags.includes('pets') })).toEqual(['listPets', 'addPet']);
   const overrides = { listPets: { effect: 'destructive' }, 'DELETE /pets/{id}': { name: 'drop' } };
-  expect(await openApiTools(PETS, { overrides })).toMatchObject([{ effect: 'destructive' }, {}, { name: 'drop' }]);
+  expect(await openApiTools(PETS, { overrides })).toMatchObject([
+    { effect: 'destructive' },
+    {},
+    { name: 'drop' },
+  ]);
   for (const [options, advice] of [
     [{ overrides: { addPets: {} } }, 'Did you mean "addPet"'],
     [{ include: ['listPet'] }, 'Did you mean "listPets"'],
@@ -134,7 +148,12 @@ test('credentials go neither in the clear nor where a downloaded document says',
 test.each([
   { type: 'object', required: ['b'], properties: { a: {} } },
   { type: 'object', properties: {} },
-  { oneOf: [{ type: 'object', properties: { a: {} } }, { type: 'object', properties: { b: {} } }] },
+  {
+    oneOf: [
+      { type: 'object', properties: { a: {} } },
+      { type: 'object', properties: { b: {} } },
+    ],
+  },
 ])('%j lists only some properties, and takes another', async (schema) => {
   const [tool] = await openApiTools(single('post', '/', taking(schema)), { baseUrl });
   expect(tool.args.check({ body: { b: 1 } }).problems).toBeUndefined();

@@ -27,19 +27,43 @@ test.each([
   ['query', { style: 'deepObject' }, { a: { b: [1, 2] } }, '/?v[a][b][0]=1&v[a][b][1]=2'],
   ['query', { content: { 'application/json': {} } }, [1], '/?v=%5B1%5D'],
 ])('a %s parameter with %j writes %j as %s', (place, style, v, target) => {
-  const { make } = makerOf('get', place === 'path' ? '/{v}' : '/', { parameters: [{ name: 'v', in: place, ...style }] });
+  const { make } = makerOf('get', place === 'path' ? '/{v}' : '/', {
+    parameters: [{ name: 'v', in: place, ...style }],
+  });
   expect(make({ v }).url).toBe(`http://127.0.0.1:1/v1${target}`);
 });
 
 test('a path argument stays in its segment, or is refused', () => {
   const { make } = makerOf('get', '/users/{name}/keys');
-  const pieces = fc.constantFrom('.', '..', '/', '\\', '%2e', '%', '?', '#', ';', 'a', '\t', '\n', 'é', '{name}');
+  const pieces = fc.constantFrom(
+    '.',
+    '..',
+    '/',
+    '\\',
+    '%2e',
+    '%',
+    '?',
+    '#',
+    ';',
+    'a',
+    '\t',
+    '\n',
+    'é',
+    '{name}',
+  );
   fc.assert(
     fc.property(fc.string({ unit: pieces, maxLength: 4 }), (name) => {
       if (name === '' || /(^|[/\\])\.\.?($|[/\\;])/.test(name))
         return void expect(() => make({ name })).toThrow('another path');
       const { pathname, search, hash } = new URL(make({ name }).url);
-      expect([...pathname.split('/').map(decodeURIComponent), search + hash]).toEqual(['', 'v1', 'users', name, 'keys', '']);
+      expect([...pathname.split('/').map(decodeURIComponent), search + hash]).toEqual([
+        '',
+        'v1',
+        'users',
+        name,
+        'keys',
+        '',
+      ]);
     }),
     { seed: 1, numRuns: 2000 },
   );
@@ -49,7 +73,9 @@ test('parameters that clash get names of their own, and none sets a credential o
   using server = api();
   const parameters = [
     ...['id', 'reason', 'page[size]'].map((name) => ({ name, in: 'query' })),
-    ...['If-Match', 'Authorization', 'X-HTTP-Method-Override', 'X-Key', 'api_key', 'X-Tenant'].map((name) => ({ name, in: 'header' })),
+    ...['If-Match', 'Authorization', 'X-HTTP-Method-Override', 'X-Key', 'api_key', 'X-Tenant'].map(
+      (name) => ({ name, in: 'header' }),
+    ),
     { name: 'theme', in: 'cookie' },
   ];
   const components = { securitySchemes: { key: { type: 'apiKey', in: 'header', name: 'x-key' } } };
@@ -80,7 +106,12 @@ const ENCODING = { encoding: { tags: { style: 'deepObject' } } };
 
 test.each([
   ['application/merge-patch+json', {}, { a: null }, '{"a":null}'],
-  ['application/x-www-form-urlencoded', {}, { a: 'b&c', tags: { d: 1 }, e: [1, 2] }, 'a=b%26c&tags[d]=1&e=1&e=2'],
+  [
+    'application/x-www-form-urlencoded',
+    {},
+    { a: 'b&c', tags: { d: 1 }, e: [1, 2] },
+    'a=b%26c&tags[d]=1&e=1&e=2',
+  ],
   ['application/xml', { type: 'object' }, '<a/>', '<a/>'],
   ['application/octet-stream', {}, { base64: 'aGk=' }, 'hi'],
 ])('a body in %s is shown as it is sent', async (type, schema, body, sent) => {
@@ -102,7 +133,15 @@ test('a multipart body carries fields and files', async () => {
   const document = single('post', '/', taking({ type: 'object', properties }, 'multipart/form-data'));
   await using client = await clientOf(document, { baseUrl: server.url }, { answers: [YES] });
   await client.call('op', { body: { title: 'Logo', file: { filename: 'a.png', base64: '/wA=' } } });
-  expect(client.questions[0].message).toEndWith('Field title: Logo\nField file (file a.png): (2 B that are not text)');
+  expect(client.questions[0].message).toEndWith(
+    'Field title: Logo\nField file (file a.png): (2 B that are not text)',
+  );
   const file = form.get('file');
-  expect([form.get('title'), file.name, file.type, ...(await file.bytes())]).toEqual(['Logo', 'a.png', 'image/png', 255, 0]);
+  expect([form.get('title'), file.name, file.type, ...(await file.bytes())]).toEqual([
+    'Logo',
+    'a.png',
+    'image/png',
+    255,
+    0,
+  ]);
 });

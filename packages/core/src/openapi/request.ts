@@ -28,7 +28,8 @@ const TAKEN_NAMES = ['body', 'plan', 'reason'];
 const NOT_FOR_MODELS =
   /^(accept|(proxy-)?authorization|cookie|host|connection|transfer-encoding|content-(type|length)|x-(http-)?method(-override)?)$/i;
 /** Many documents list their key as a plain header. An idempotency key or a page's token is no credential. */
-const KEY_HEADER = /^(x-)?(token|secret)$|(api|auth|access|private|client|security|subscription)[-_]?(key|token|secret)$/i;
+const KEY_HEADER =
+  /^(x-)?(token|secret)$|(api|auth|access|private|client|security|subscription)[-_]?(key|token|secret)$/i;
 const INVALID = { status: 'invalid_arguments' };
 
 /** The parameters that a caller gives, by the name of their argument. */
@@ -50,7 +51,9 @@ function argumentsOf(
     (parameter) =>
       parameter.in !== 'path' &&
       !isCredential(parameter) &&
-      !(parameter.in === 'header' && [NOT_FOR_MODELS, KEY_HEADER].some((names) => names.test(parameter.name))),
+      !(
+        parameter.in === 'header' && [NOT_FOR_MODELS, KEY_HEADER].some((names) => names.test(parameter.name))
+      ),
   );
   const named = new Map<string, ParameterObject>();
   for (const parameter of [...inPath, ...others]) {

@@ -1,4 +1,5 @@
 import { expect, test } from 'bun:test';
+import { join } from 'node:path';
 import { ASKFIRST, user } from '../fixtures/user.ts';
 
 test.concurrent('the build names each place that reads a file which the bundle lacks', async () => {
@@ -41,4 +42,20 @@ test.concurrent("imported text, entryPoint, comments, strings and the user's own
   );
   expect(await me.run(ASKFIRST, 'build src/main.ts')).toMatchObject({ err: '', code: 0 });
   expect((await me.run(me.at('project/dist/main.cjs'), '', {}, '.')).out).toBe('SELECT 1\n');
+});
+
+test.concurrent('a new server builds with no warning, runs, and carries no OpenAPI parser', async () => {
+  using me = user();
+  const main = join(import.meta.dir, '../../template/src/main.ts');
+  expect(await me.run(ASKFIRST, `build ${main}`)).toMatchObject({ err: '', code: 0 });
+  expect((await me.run(me.at('project/dist/main.cjs'), 'call greet --name Ada')).out).toContain('Ada');
+  for (const file of new Bun.Glob('*.cjs').scanSync(me.at('project/dist')))
+    expect(me.text(`project/dist/${file}`).includes('YAMLException')).toBe(false);
+});
+
+test.concurrent('a top-level await is refused with its file and line', async () => {
+  using me = user();
+  me.write('project/main.ts', "void import('./late.ts');");
+  me.write('project/late.ts', '\nexport const late = await Bun.sleep(1);');
+  expect((await me.run(ASKFIRST, 'build main.ts')).err).toContain('late.ts:2: ');
 });

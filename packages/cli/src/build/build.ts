@@ -1,9 +1,13 @@
 import { existsSync, rmSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { ToolError } from '@askfirst/core';
 import { checkWords, parseFlags, UsageError } from '../flags.ts';
 import { print } from '../output.ts';
 import { bundle } from './bundle.ts';
+
+function located({ message, position }: BuildMessage): string {
+  return position ? `${relative('.', position.file)}:${position.line}: ${message}` : message;
+}
 
 /** `askfirst build FILE` */
 export async function build(argv: readonly string[]): Promise<number> {
@@ -18,7 +22,7 @@ export async function build(argv: readonly string[]): Promise<number> {
   for (const path of [...made]) rmSync(path);
   await bundle(resolve(file), resolve('dist')).catch((error: unknown) => {
     throw error instanceof AggregateError
-      ? new ToolError(`${file} cannot be built.\n${error.errors.join('\n')}`)
+      ? new ToolError(`${file} cannot be built.\n${error.errors.map(located).join('\n')}`)
       : error;
   });
   print('Built dist/main.cjs.');

@@ -84,7 +84,11 @@ export async function bundle(entry: string, folder: string): Promise<string> {
   const warning = filesLeftOut(modules, assets);
   if (warning) warn(warning);
   mkdirSync(folder, { recursive: true });
-  await compile(chunks, folder);
+  await compile(chunks, folder).catch(async (error: unknown) => {
+    // This error points into minified code. A build from the sources meets the same fault, and names its file.
+    await Bun.build({ entrypoints: [entry], target: 'bun', format: 'cjs' });
+    throw error;
+  });
   await bundleViews(modules, folder);
   const main = join(folder, 'main.cjs');
   writeFileSync(main, bundleLauncher(), { mode: 0o755 });

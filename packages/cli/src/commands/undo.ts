@@ -10,8 +10,6 @@ import { UsageError } from '../flags.ts';
 import { atTerminal, jsonText, print, table, warn } from '../output.ts';
 import { type CommandCall, withState } from './command.ts';
 
-const { changesWithoutUndo, keptChanges, undoChanges, withoutRunning } = await loadUndo();
-
 /** The exit code when some of what was asked for is back, and some is not. */
 const LEFT = 3;
 
@@ -36,6 +34,7 @@ async function choose(
   named: readonly number[],
   wholeSession: boolean,
 ): Promise<{ lines: readonly number[]; left: UndoResult[] }> {
+  const { changesWithoutUndo, withoutRunning } = await loadUndo();
   const latest = history.find(
     ({ canUndo, status }) => canUndo || status === 'running' || status === 'undoing',
   );
@@ -81,6 +80,7 @@ export function undo(call: CommandCall): Promise<number> {
     throw new UsageError('--list takes no ID, --session or --yes.');
   if (session && named.length > 1) throw new UsageError('--session takes one ID at most.');
   return withState(call, async (state) => {
+    const { keptChanges, undoChanges, withoutRunning } = await loadUndo();
     // An undo whose process died gets its ending first. Reading works without that.
     if (state.services.store.exists) await state.services.upkeep.endOverdue().catch(() => {});
     const history = await keptChanges(state.services.store);

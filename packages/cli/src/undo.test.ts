@@ -76,7 +76,7 @@ test('it stops at a change that does not come back whole, and the exit code says
   expect(await prices.outcomes(a, half, b)).toEqual([3, `${b} undone`, `${half} partial`, `${a} skipped`]);
   expect(await prices.outcomes(a, stuck)).toEqual([1, `${stuck} failed`, `${a} skipped`]);
   expect(prices.text()).toBe('astuck');
-  expect((await prices.undo(['op-1'])).code).toBe(2);
+  for (const word of ['op-1', '--yes']) expect((await prices.undo([word])).code).toBe(2);
 });
 
 test('--session takes one session, and names its changes that have no undo', async () => {
@@ -102,11 +102,15 @@ test('a secret is not stored, and one that names another system is refused', asy
   await prices.session(['a'], database('postgres://me:first-password@live/shop'));
   for (const file of new Bun.Glob('**/store.db*').scanSync({ cwd: prices.state, absolute: true }))
     expect(readFileSync(file).includes('first-password')).toBe(false);
-  expect(await prices.undo(['--yes'], database('postgres://me:first-password@test/shop'))).toMatchObject({
-    code: 1,
-    out: expect.stringContaining('another value of the option database'),
-  });
-  expect((await prices.undo(['--yes'], database('postgres://me:rotated-password@live/shop'))).code).toBe(0);
+  expect(await prices.undo(['1', '--yes'], database('postgres://me:first-password@test/shop'))).toMatchObject(
+    {
+      code: 1,
+      out: expect.stringContaining('another value of the option database'),
+    },
+  );
+  expect((await prices.undo(['1', '--yes'], database('postgres://me:rotated-password@live/shop'))).code).toBe(
+    0,
+  );
 });
 
 test('with no store there is nothing to undo, and none is made', async () => {

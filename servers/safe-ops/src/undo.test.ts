@@ -20,12 +20,12 @@ test('an undo that meets a taken name says so, and can be tried again', async ()
   await using client = await box.connect();
   await client.remove({ paths: ['a', 'b'] });
   box.plant({ a: 'new' });
-  expect(await box.cli(['undo', '--yes'])).toMatchObject({
+  expect(await box.cli(['undo', '--session', '--yes'])).toMatchObject({
     code: 3,
     out: expect.stringContaining('partial'),
   });
   rmSync(box.at('a'));
-  expect((await box.cli(['undo', '--yes'])).code).toBe(0);
+  expect((await box.cli(['undo', '--session', '--yes'])).code).toBe(0);
   expect(box.contents()).toEqual({ a: 'a', b: 'b' });
 });
 

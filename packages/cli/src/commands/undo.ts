@@ -62,7 +62,8 @@ async function agrees(changes: readonly KeptChange[], left: readonly UndoResult[
       `${line}  ${time.slice(0, 19)}Z  ${tool}  ${shorten(jsonText(args), 200)}\n${summary.replace(/^/gm, '  │ ')}`,
     );
   for (const { line, summary } of left) warn(`${line} stays. ${summary}`);
-  if (!atTerminal()) throw new ToolError('Nothing was undone. Run this at a terminal, or add --yes.');
+  if (!atTerminal())
+    throw new ToolError('Nothing was undone. Run this at a terminal, or give the IDs and add --yes.');
   const { drawYesOrNo } = await import('../client/draw.ts');
   return (await drawYesOrNo(`Undo ${formatCount(changes.length, 'change')} as shown?`)).action === 'accept';
 }
@@ -78,6 +79,9 @@ export function undo(call: CommandCall): Promise<number> {
   const named = call.words.map(lineOf);
   if (list && (named.length > 0 || session || yes))
     throw new UsageError('--list takes no ID, --session or --yes.');
+  // Run twice, or after a change with no undo, it would take back an older change unseen.
+  if (yes && !session && named.length === 0)
+    throw new UsageError('--yes needs an ID or --session. `undo --list` shows the IDs.');
   if (session && named.length > 1) throw new UsageError('--session takes one ID at most.');
   return withState(call, async (state) => {
     const { keptChanges, undoChanges, withoutRunning } = await loadUndo();

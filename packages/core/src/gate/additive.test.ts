@@ -1,8 +1,9 @@
 import { expect, test } from 'bun:test';
+import { readdirSync } from 'node:fs';
 import * as z from 'zod';
 import { serverOf } from '../fixtures/servers.ts';
 import { ToolError, tool } from '../index.ts';
-import { accept, connect } from '../testing/index.ts';
+import { accept, connect, temporaryFolder } from '../testing/index.ts';
 
 const add = tool('add').additive().input({ text: z.string().optional() });
 const outcomes = async (client) => (await client.audit()).map(({ outcome }) => outcome);
@@ -47,4 +48,23 @@ test('a question that it does not wait for never runs it twice', async () => {
   const hasty = add.run((_args, ctx) => void ctx.ask.text('What?') ?? `${++runs}`);
   await using client = await connect(serverOf(hasty));
   expect((await client.call('add')).text).toBe('1');
+});
+
+test('no store is opened until something is added', async () => {
+  using home = temporaryFolder();
+  const read = tool('read')
+    .readOnly()
+    .timeout('1m')
+    .run(() => 'Read.');
+  await using client = await connect(
+    serverOf(
+      read,
+      add.run(() => 'Added.'),
+    ),
+    { stateHome: home.path },
+  );
+  await client.call('read');
+  expect(readdirSync(home.path)).toEqual([]);
+  await client.call('add');
+  expect(readdirSync(home.path)).toEqual(['askfirst']);
 });

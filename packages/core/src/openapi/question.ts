@@ -32,7 +32,7 @@ function wrapped(line: string): string[] {
     : [line];
 }
 
-/** The question before a change: the whole request, but for its credentials. */
+/** The question before a change: the whole request, but for its credentials. Lists show only its first line. */
 export function questionFor({
   method,
   url,
@@ -41,10 +41,10 @@ export function questionFor({
 }: ApiRequest): Pick<ConfirmationTerms, 'message' | 'warnings'> {
   const { accept: _accept, 'content-type': _type, ...chosen } = headers;
   const lines = [
-    'Send this request?',
     `${method} ${url}`,
     ...Object.entries(chosen).map(([name, value]) => `Header ${name}: ${value}`),
     ...(body ? bodyLines(body) : []),
+    'Send this request?',
   ].flatMap((line) => wrapped(printable(line)));
   const isLong = lines.length > LINES || lines.some(({ length }) => length > COLUMNS);
   return {

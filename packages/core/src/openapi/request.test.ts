@@ -120,7 +120,7 @@ test.each([
   await using client = await clientOf(document, { baseUrl: server.url }, { answers: [YES] });
   await client.call('op', { body });
   expect(server.seen).toMatchObject([{ body: sent, headers: { 'content-type': type } }]);
-  expect(client.questions[0].message).toEndWith(`\nBody: ${sent}`);
+  expect(client.questions[0].message).toContain(`\nBody: ${sent}\n`);
 });
 
 test('a multipart body carries fields and files', async () => {
@@ -133,7 +133,7 @@ test('a multipart body carries fields and files', async () => {
   const document = single('post', '/', taking({ type: 'object', properties }, 'multipart/form-data'));
   await using client = await clientOf(document, { baseUrl: server.url }, { answers: [YES] });
   await client.call('op', { body: { title: 'Logo', file: { filename: 'a.png', base64: '/wA=' } } });
-  expect(client.questions[0].message).toEndWith(
+  expect(client.questions[0].message).toContain(
     'Field title: Logo\nField file (file a.png): (2 B that are not text)',
   );
   const file = form.get('file');

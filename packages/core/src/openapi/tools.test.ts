@@ -25,7 +25,7 @@ test.each(['2026-07-28', '2025-11-25'])(
       '201 Created\n{"id":9007199254740993,"key":"fresh-key"}',
     );
     expect(client.questions[1].message).toBe(
-      `Send this request?\nPOST ${server.url}/things/a%20b\nBody: {"note":"x\\u202ey"}`,
+      `POST ${server.url}/things/a%20b\nBody: {"note":"x\\u202ey"}\nSend this request?`,
     );
     expect(server.seen).toMatchObject([
       { method: 'POST', target: '/things/a%20b', body: '{"note":"x\u202ey"}' },
@@ -213,7 +213,7 @@ test('a long body is shown whole with a warning, and its URL keeps its password 
   await using client = await clientOf(document, { baseUrl: server.url }, { answers: [YES, YES] });
   const body = 'word '.repeat(500);
   await client.call('op', { body });
-  expect(client.questions[0].message.replaceAll('\n', '')).toEndWith(body);
+  expect(client.questions[0].message.replaceAll('\n', '')).toContain(body);
   expect(JSON.stringify(client.questions[0])).toContain('Warning: The request is long');
   await client.call('op', { body: `${'x'.repeat(50)} postgres://app:hunter2@db` });
   expect(JSON.stringify(await client.audit())).not.toContain('ter2');

@@ -1,4 +1,5 @@
 import { expect, test } from 'bun:test';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ASKFIRST, user } from '../fixtures/user.ts';
 
@@ -58,4 +59,14 @@ test.concurrent('a top-level await is refused with its file and line', async () 
   me.write('project/main.ts', "void import('./late.ts');");
   me.write('project/late.ts', '\nexport const late = await Bun.sleep(1);');
   expect((await me.run(ASKFIRST, 'build main.ts')).err).toContain('late.ts:2: ');
+});
+
+test.concurrent("an earlier build's files are removed, and no others", async () => {
+  using me = user();
+  for (const file of ['part-old.cjs', 'part-old.cjs.jsc', 'views/old.html', 'mine.txt'])
+    me.write(`project/dist/${file}`, '');
+  me.write('project/main.ts', 'console.log(1);');
+  await me.run(ASKFIRST, 'build main.ts');
+  const left = readdirSync(me.at('project/dist'), { recursive: true });
+  expect(left.filter((name) => /old|mine/.test(name))).toEqual(['mine.txt']);
 });

@@ -16,10 +16,8 @@ export async function build(argv: readonly string[]): Promise<number> {
   const [file = ''] = words;
   if (!existsSync(file)) throw new UsageError(`There is no file ${file}. Name the one that calls main().`);
   // Only what an earlier build made is removed, since the folder may be another tool's too.
-  const made = existsSync('dist')
-    ? new Bun.Glob('{part-*.cjs*,views/*.html}').scanSync({ cwd: 'dist', absolute: true })
-    : [];
-  for (const path of [...made]) rmSync(path);
+  for (const pattern of existsSync('dist') ? ['part-*.cjs*', 'views/*.html'] : [])
+    for (const path of [...new Bun.Glob(pattern).scanSync({ cwd: 'dist', absolute: true })]) rmSync(path);
   await bundle(resolve(file), resolve('dist')).catch((error: unknown) => {
     throw error instanceof AggregateError
       ? new ToolError(`${file} cannot be built.\n${error.errors.map(located).join('\n')}`)

@@ -8,10 +8,11 @@ import {
   orTask,
   parseExact,
   report,
-  UpstreamRelay,
 } from '@askfirst/core/proxy';
 import { type Selection, type Source, sourcesOf } from './config/sources.ts';
 import { configWatcher } from './config/watch.ts';
+import { FollowedRelay } from './flow/relay.ts';
+import { sessionsOf } from './flow/sessions.ts';
 import { type Guarded, startOne } from './guarded.ts';
 import type { GuardedTool } from './pins/catalog.ts';
 import { guardCall } from './pipeline.ts';
@@ -26,14 +27,17 @@ function withView(listing: Json, offer: (uri: string) => string): Json {
 }
 
 /** The tool that stands in for an upstream's. A user to whom it is always denied does not see it. */
-function standIn(guarded: Guarded, upstreamTool: GuardedTool, relay: UpstreamRelay): Tool {
+function standIn(guarded: Guarded, upstreamTool: GuardedTool, relay: FollowedRelay): Tool {
   const { upstream } = guarded;
   const listing = withView(callable(upstreamTool.listing), (uri) => relay.offer(upstream, uri));
   const listed = tool(upstreamTool.offeredAs)
     .verbatim(listing as { inputSchema: { type: 'object' } })
     .allow((user) => !upstreamTool.policy.alwaysDenies(user));
   return (upstreamTool.readOnly ? listed.readOnly() : listed.destructive()).gated(async (args, ctx) =>
-    relay.linked(upstream, await orTask(ctx, () => guardCall(guarded, upstreamTool, args, ctx))),
+    relay.linked(
+      upstream,
+      await orTask(ctx, () => guardCall(guarded, upstreamTool, args, relay.sessions.memoryOf(ctx), ctx)),
+    ),
   );
 }
 
@@ -62,11 +66,12 @@ function offerSignIn({ host, upstream, catalog, source }: Guarded): void {
 }
 
 /** Offers a server's tools, and keeps the offer in step with them. */
-function offerTools(guarded: Guarded, relay: UpstreamRelay): void {
+function offerTools(guarded: Guarded, relay: FollowedRelay, onChange: () => void): void {
   const { host, catalog } = guarded;
   const { name } = guarded.source;
   const offered = new Set<string>();
   catalog.onChange = (before: GuardedTool | undefined, after: GuardedTool | undefined): void => {
+    onChange();
     const withdraw = (): unknown =>
       before && offered.delete(before.offeredAs) && host.tools.remove(before.offeredAs);
     if (before?.offeredAs !== after?.offeredAs) withdraw();
@@ -123,8 +128,13 @@ export async function offer(
       'With --unattended, give --reason too. It goes into the audit trail with every change.',
     );
   await host.store();
-  const relay = new UpstreamRelay();
+  const relay = new FollowedRelay(sessionsOf(host));
   let all: Guarded[] = [];
+  const announce = (): void =>
+    relay.sessions.announce(() => ({
+      name: options.name,
+      tools: all.flatMap(({ catalog }) => Array.from(catalog.entries.values(), ({ offeredAs }) => offeredAs)),
+    }));
 
   /** Makes these the guarded servers, and gives those that it had to start. */
   async function use(wanted: readonly Source[]): Promise<Guarded[]> {
@@ -156,12 +166,12 @@ export async function offer(
   if (host.transport === 'stdio' && all.every(({ catalog }) => catalog.entries.size > 0))
     relay.starting = starting;
   else await starting;
-  for (const guarded of started) offerTools(guarded, relay);
+  for (const guarded of started) offerTools(guarded, relay, announce);
   const { main } = (all[0] as Guarded).upstream;
   // A lone command that fails should fail as it would without the guard.
   if (options.command?.length && main.hasFailed) throw new ToolError(main.outage);
   watch?.(async () => {
-    for (const guarded of await use(sourcesOf(options))) offerTools(guarded, relay);
+    for (const guarded of await use(sourcesOf(options))) offerTools(guarded, relay, announce);
     all.forEach(warnOfIdleRules);
     for (const list of ['tools', 'resources', 'prompts'] as const) host.listChanged(list);
   });

@@ -8,6 +8,11 @@ import {
 import { checkUnmasked, forward, type Json, metaOf } from '@askfirst/core/proxy';
 import { checkPreview, confirmationOf, planCall } from './effect/plan.ts';
 import { targetsOf } from './effect/targets.ts';
+import { type FlowCall, sendingOf } from './flow/call.ts';
+import type { Flow } from './flow/facts.ts';
+import { flowOf } from './flow/flow.ts';
+import { noteCall, noteResult } from './flow/learning.ts';
+import type { Memory } from './flow/memory.ts';
 import { rememberOf } from './grants/scopes.ts';
 import type { Guarded } from './guarded.ts';
 import type { GuardedTool } from './pins/catalog.ts';
@@ -15,15 +20,19 @@ import { type Effect, effectOf } from './profiles/effect.ts';
 import { rootsOf } from './profiles/roots.ts';
 import { inWorkdir, workdirOf } from './profiles/workdir.ts';
 import { autoOf } from './rules/auto.ts';
-import type { Decision } from './rules/policy.ts';
+import { denial } from './rules/policy.ts';
 import { sendKept } from './undo/call.ts';
 import type { Kept } from './undo/keeper.ts';
 
-function denial({ offeredAs }: GuardedTool, { because, doubt }: Decision): ToolError {
-  const why = doubt ? ` Its condition could not be evaluated: ${doubt}.` : '';
-  return new ToolError(
-    `The guard denies this call of ${offeredAs} (${because}).${why} Do not try to reach the same end in another way.`,
-    { status: 'denied' },
+/** What the session's past says of a call. Once a person has been asked, that stays as it was. */
+async function follow({ source }: Guarded, memory: Memory, call: FlowCall, ctx: GateContext): Promise<Flow> {
+  const sending = sendingOf(call);
+  const flowWith = (granted: readonly string[]): Flow =>
+    flowOf(memory, call, { config: source.vouch, granted }, sending);
+  const flow = flowWith([]);
+  if (sending.to.length === 0 && flow.concerns.length === 0) return flow;
+  return ctx.once('flow', async () =>
+    flow.unvouched.length > 0 ? flowWith(await ctx.gate.grantedPlaces()) : flow,
   );
 }
 
@@ -35,6 +44,7 @@ export async function guardCall(
   guarded: Guarded,
   tool: GuardedTool,
   args: Json,
+  memory: Memory,
   ctx: GateContext,
 ): Promise<ToolResult> {
   const { upstream, catalog, reason } = guarded;
@@ -44,14 +54,28 @@ export async function guardCall(
   let effect = effectWith([]);
   const isWrite = !tool.readOnly || effect.kind !== 'read';
   if (effect.roots && (isWrite || tool.policy.readsRoles)) effect = effectWith(await rootsOf(ctx));
-  const send = (caller: BaseContext, meta: Json | undefined): Promise<ToolResult> =>
-    inWorkdir(guarded, effect, () =>
-      forward(upstream, tool.live, args, caller, { isWrite, meta, check: () => catalog.check(tool) }),
-    );
+  async function send(caller: BaseContext, meta: Json | undefined): Promise<ToolResult> {
+    const call = { tool, args, effect };
+    noteCall(memory, call);
+    try {
+      const result = await inWorkdir(guarded, effect, () =>
+        forward(upstream, tool.live, args, caller, { isWrite, meta, check: () => catalog.check(tool) }),
+      );
+      noteResult(memory, call, { ...result }, guarded.source.trustHints);
+      return result;
+    } catch (error) {
+      // A server's error is its text too.
+      if (error instanceof ToolError && error.outcome?.jsonrpc)
+        noteResult(memory, call, { content: error.message, isError: true }, false);
+      throw error;
+    }
+  }
 
-  const decision = tool.policy.decide(args, ctx.user, effect);
-  if (decision.action === 'deny') throw denial(tool, decision);
-  if (decision.action === 'allow' && !isWrite) return send(ctx, metaOf(ctx));
+  const flow = await follow(guarded, memory, { tool, args, effect }, ctx);
+  const decision = tool.policy.decide(args, ctx.user, effect, flow);
+  if (decision.action === 'deny') throw denial(tool.offeredAs, decision);
+  // With no client, an approval has started the call, and has to be used up.
+  if (decision.action === 'allow' && !isWrite && ctx.client) return send(ctx, metaOf(ctx));
   if (isWrite) checkUnmasked(args);
   const targets = isWrite ? targetsOf(guarded.source, effect) : undefined;
 
@@ -75,12 +99,13 @@ export async function guardCall(
 
   // Not every server announces a change, so a tool is listed again before it is asked about, and before it runs.
   const checkListed = (): Promise<void> => upstream.refresh(ctx).then(() => catalog.check(tool));
-  const remember = rememberOf(guarded, tool, decision, effect, args);
-  const granted = await ctx.gate.granted({ targets, remember });
+  const remember = rememberOf(guarded, tool, decision, effect, args, flow);
+  // A grant answers a concern only by vouching for its place.
+  const granted = flow.concerns.length === 0 && (await ctx.gate.granted({ targets, remember }));
   if (granted) {
     await checkListed();
     const moved = (): string | undefined =>
-      Bun.deepEquals(remember, rememberOf(guarded, tool, decision, effect, args))
+      Bun.deepEquals(remember, rememberOf(guarded, tool, decision, effect, args, flow))
         ? undefined
         : 'its grant no longer covers it';
     return granted.run((run) => keepAndSend(run, metaOf(run), moved), { alone: effect.local });

@@ -15,7 +15,7 @@ const SELECTION = {
   ),
   name: flagOnly(serverName.optional()).describe('What questions call the server'),
   auto: flagOnly(z.boolean().optional()).describe(
-    'Run a call that no rule matches unasked, if it can be undone',
+    'Run a call that no rule matches unasked, if it can be undone or goes only where you said',
   ),
   url: z.string().min(1).optional().describe('The one remote server to guard'),
   transport: z
@@ -35,18 +35,24 @@ const SELECTION = {
   scopes: z.string().min(1).optional().describe('With --url: the scopes to ask for, separated by spaces'),
 };
 
+const POLICY = { config: SELECTION.config, auto: SELECTION.auto };
+
+const UNDO = {
+  undoMegabytes: z
+    .number()
+    .min(0)
+    .optional()
+    .describe('How much is kept for undo. The default is 2000, and 0 keeps nothing'),
+  undoDays: z.number().positive().optional().describe('How long it is kept. The default is 7'),
+};
+
 export default defineServer({
   name: 'askfirst-guard',
   version,
   description,
   options: {
     ...SELECTION,
-    undoMegabytes: z
-      .number()
-      .min(0)
-      .optional()
-      .describe('How much is kept for undo. The default is 2000, and 0 keeps nothing'),
-    undoDays: z.number().positive().optional().describe('How long it is kept. The default is 7'),
+    ...UNDO,
     reason: flagOnly(z.string().trim().min(1).max(2000).optional()).describe(
       'With --unattended: why, for the audit trail',
     ),
@@ -105,6 +111,34 @@ export default defineServer({
       flags: { since: z.string().default('30d').describe('How far back to read the trail, such as 7d') },
       run: async ({ flags, host, print }) =>
         (await import('./commands/suggest.ts')).suggest(String(flags.since), host, print),
+    },
+    replay: {
+      description: 'Show what would have been asked in recorded sessions, or in a Claude Code transcript',
+      usage: 'FILE',
+      flags: {
+        ...POLICY,
+        tools: z.string().min(1).optional().describe('A file with the tools/list result for those sessions'),
+        json: z.boolean().optional().describe("Print a line for each session, with each call's decision"),
+      },
+      run: async ({ args: [file = ''], options, flags, host, print }) =>
+        (await import('./commands/replay.ts')).replay({ ...options, ...flags, file }, host.stateDir, print),
+    },
+    hook: {
+      description: 'Judge the event on stdin, for claude-code or codex. `askfirst wrap --hooks` installs it',
+      usage: 'CLIENT',
+      flags: { ...POLICY, ...UNDO },
+      // `main.ts` takes every hook whose command line starts with this word.
+      run() {
+        throw new ToolError('Put `hook CLIENT` before all flags.');
+      },
+    },
+    'hook-daemon': {
+      description: 'Answer hooks. The first hook starts it',
+      usage: 'SOCKET CLIENT',
+      hidden: true,
+      flags: { ...POLICY, ...UNDO },
+      run: async ({ args: [socket = '', client = ''], options, flags, host }) =>
+        (await import('./hooks/daemon.ts')).serveHooks(socket, client, { ...options, ...flags }, host),
     },
     login: {
       description: 'Sign in to a remote server with a browser',

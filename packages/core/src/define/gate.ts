@@ -51,6 +51,15 @@ export interface Gate {
   ): Promise<Permit<Data>>;
   /** Gives a permit if a grant of this session covers the call. If none does, go on to `admit`. */
   granted(action: Pick<Action, 'targets' | 'remember'>): Promise<Permit | undefined>;
+  /** The places that this session's grants name, for any tool. */
+  grantedPlaces(): Promise<string[]>;
+}
+
+/** A call that did not come over MCP, such as one that a client's hook reports. */
+export interface OutsideCall {
+  readonly tool: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly session: string;
 }
 
 /** The context of a `.gated()` handler. */

@@ -1,7 +1,9 @@
 import type { SQL } from 'bun';
 import type { Secrets } from '../text/secrets.ts';
+import type { ToolResult } from './content.ts';
 import type { User } from './context.ts';
 import type { PlanEvent } from './events.ts';
+import type { GateContext, OutsideCall } from './gate.ts';
 import type { Approval, PlanItem, Settlement } from './steps.ts';
 import type { Tool } from './tool-definition.ts';
 import type { UndoClosure } from './undo.ts';
@@ -77,6 +79,11 @@ export interface Host {
   /** Hears what happens to plans from now on, in any process that shares the store. Gives the function that stops. */
   on(event: 'plan', listener: (event: PlanEvent) => unknown): () => void;
   readonly tools: ToolList;
+  /**
+   * Runs a handler as `.gated()` does, for a call that did not come over MCP. Nobody can be asked, so a plan waits, and
+   * the same call runs it once it is approved. A refusal or a waiting plan comes back as an error result.
+   */
+  gated(call: OutsideCall, handler: (ctx: GateContext) => Promise<ToolResult>): Promise<ToolResult>;
   /** Adds a line to the trail, and gives its number. */
   audit(note: AuditNote): Promise<number>;
   /** The lines of this server's tools since a time in milliseconds, oldest first. */

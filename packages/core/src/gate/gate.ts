@@ -18,7 +18,7 @@ import { type Candidate, candidateFor } from './candidate.ts';
 import { waiverIn, wordedFrom } from './confirmation.ts';
 import { askByLink, askInForm, hasSentLink, sendableLink } from './consent.ts';
 import { type Decision, decide, type Worded } from './decide.ts';
-import { offerOf, permitByGrant } from './grants.ts';
+import { grantedPlaces, offerOf, permitByGrant } from './grants.ts';
 import { CallPermit, type Clearance } from './permit.ts';
 
 const GRANTED_KEYS: Keys<Parameters<Gate['granted']>[0]> = { targets: true, remember: true };
@@ -189,6 +189,7 @@ export function gateOf(call: GatedCall): Gate {
       checkAdmissible(call, action, GRANTED_KEYS);
       return permitByGrant(call, action) as Promise<never>;
     },
+    grantedPlaces: () => grantedPlaces(call),
   };
 }
 

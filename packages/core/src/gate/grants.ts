@@ -54,16 +54,26 @@ async function isLeftToGrant(call: GatedCall, grant: Grant): Promise<boolean> {
   return true;
 }
 
+function heldIn(call: GatedCall): Promise<Grant[]> {
+  return new Grants(call.services).heldBy(call.round.peer.user.name, sessionOf(call));
+}
+
+export async function grantedPlaces(call: GatedCall): Promise<string[]> {
+  return (await heldIn(call)).flatMap(({ places = [] }) => places);
+}
+
 /** A permit for a call that a grant of its session covers. */
 export async function permitByGrant(
   call: GatedCall,
   { targets, remember }: Pick<Action, 'targets' | 'remember'>,
 ): Promise<CallPermit | undefined> {
-  const { round, services, tool, since } = call;
+  const { round, tool, since } = call;
   // Once a person has been asked, their answer decides.
   if (!remember || round.options.starts || round.journal.saved.asked !== undefined) return undefined;
-  const held = await new Grants(services).heldBy(round.peer.user.name, sessionOf(call), tool.name);
-  const grant = held.find((one) => one.createdAt >= since && covers(one, remember[one.reach]));
+  const held = await heldIn(call);
+  const grant = held.find(
+    (one) => one.tool === tool.name && one.createdAt >= since && covers(one, remember[one.reach]),
+  );
   if (!grant || !(await isLeftToGrant(call, grant))) return undefined;
   const clearance = {
     approval: { via: 'grant', by: grant.approver, reason: undefined } as const,

@@ -6,7 +6,8 @@ const IDLE_MS = 30 * 60_000;
 const sessions = new WeakMap<object, Map<string, { readonly id: string; readonly usedAt: number }>>();
 
 /** The id of a call's session: one stdio connection or, on HTTP, one user's calls to this process until they go idle. */
-export function sessionOf({ services, round }: GatedCall): string {
+export function sessionOf({ services, round, session }: GatedCall): string {
+  if (session !== undefined) return session;
   const byUser = sessions.get(services) ?? new Map();
   sessions.set(services, byUser);
   const now = Date.now();

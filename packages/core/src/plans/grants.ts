@@ -121,11 +121,9 @@ export class Grants {
     return rows.filter(({ process }) => !hasDied(process, undefined)).map(toGrant);
   }
 
-  /** The grants in force for one tool in one user's session. */
-  async heldBy(user: string, session: string, tool: string): Promise<Grant[]> {
-    const rows = await this.#unexpired(
-      (sql) => sql`session = ${session} AND owner = ${user} AND tool = ${tool}`,
-    );
+  /** The grants in force in one user's session. */
+  async heldBy(user: string, session: string): Promise<Grant[]> {
+    const rows = await this.#unexpired((sql) => sql`session = ${session} AND owner = ${user}`);
     return rows.map(toGrant);
   }
 

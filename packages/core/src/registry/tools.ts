@@ -111,7 +111,11 @@ export function toolTarget(runtime: Runtime, entry: ToolEntry, args: Values): Ta
 }
 
 /** An error as it may leave the server: with no stack, no secret and no URL's password. */
-export function maskedError({ services }: Runtime, error: unknown, subject: string): ToolError {
+export function maskedError(
+  { services }: Pick<Runtime, 'services'>,
+  error: unknown,
+  subject: string,
+): ToolError {
   const { hideSecrets } = services.audit.masks;
   const { message, outcome } = asToolError(services.store.explain(error), subject, hideSecrets);
   return new ToolError(hideSecrets(message), hideIn(outcome, hideSecrets));
@@ -119,7 +123,7 @@ export function maskedError({ services }: Runtime, error: unknown, subject: stri
 
 /** What the caller of a tool is told of an outcome that ends its call. */
 export function toToolResult(
-  runtime: Runtime,
+  runtime: Pick<Runtime, 'services'>,
   name: string,
   outcome: Exclude<Outcome, { status: 'asking' | 'task' }>,
 ): ToolResult {

@@ -122,6 +122,8 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
         return removed;
       },
     },
+    gated: async (call, handler) =>
+      (await import('./outside-call.ts')).gateOutsideCall(services, scope(), call, handler),
     async audit(note) {
       checkKeys(note, NOTE_KEYS, 'host.audit');
       return audit.write({ ...note, user: note.user?.name ?? accountName(), tool: prefix + note.tool });

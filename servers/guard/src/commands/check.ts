@@ -18,11 +18,21 @@ function previewNote(preview: Preview | undefined): string | undefined {
   return preview && `preview by ${preview.tool ?? Object.keys(preview.with ?? {}).join(', ')}`;
 }
 
-function beliefNote({ when, effect, roles = {}, preview, warning, ignored_too, origin }: Belief): string {
+function beliefNote({
+  when,
+  effect,
+  roles = {},
+  preview,
+  warning,
+  ignored_too,
+  trusted,
+  origin,
+}: Belief): string {
   const said = [
     effect && EFFECT_WORDS[effect],
     ...Object.entries(roles).map(([name, role]) => `${name}: ${[role].flat().join(' and ')}`),
     ignored_too && 'removes ignored files too',
+    trusted && 'its results are trusted',
     previewNote(preview),
     warning && 'warns',
   ];
@@ -118,7 +128,7 @@ export async function check(
     print(`${source.name}: ${formatCount(catalog.entries.size, 'tool')}`);
     if (source.mode === 'auto')
       print(
-        '  In auto mode, a call with no rule runs unasked if its profile says that it reads, or it can be undone.',
+        '  In auto mode, a call with no rule runs unasked if it reads, can be undone, or only adds and goes where you said.',
       );
     const rows = [...catalog.entries.values()].flatMap(rowsOf);
     const widest = rows.reduce((most, [name = '']) => Math.max(most, name.length), 0);

@@ -12,7 +12,7 @@ const withRule = (rule) =>
   `servers:\n  a:\n    command: [x]\n    rules:\n      - { tools: t, do: allow }\n      - ${rule}\n`;
 
 test.each([
-  ['', /line 1: servers: This is missing/],
+  ['', /says nothing. Give it `servers`/],
   ['servers:\n  a:\n    command: bunx x\n', /line 3: servers.a.command: Write this as a list/],
   [
     'servers:\n  a:\n    comand: [x]\n',

@@ -14,14 +14,17 @@ export interface ConfigFile {
 }
 
 /** A program is given `1.10` and `007` as they were typed. */
-const TEXT_FIELDS: readonly unknown[] = ['command', 'env', 'headers', 'oauth'];
+const TEXT_FIELDS: readonly unknown[] = ['command', 'env', 'headers', 'oauth', 'vouch'];
 
 /** Parses a config. The error lists every fault with its line and its fix. */
 export function parseConfig(text: string, file: string): ConfigFile {
   const { value, lineOf } = parseYaml(text, file, {
     schema: configSchema,
-    isText: (keys) => TEXT_FIELDS.includes(keys[2]),
+    isText: (keys) => TEXT_FIELDS.includes(keys[2]) || keys[0] === 'vouch',
   });
+  // An editor may empty a file for a moment as it saves.
+  if (Bun.deepEquals(value, configSchema.parse({})))
+    throw new ToolError(`${file} says nothing. Give it \`servers\`, or \`rules\` or \`vouch\` for hooks.`);
   return { config: value, lineOf };
 }
 

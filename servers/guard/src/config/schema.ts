@@ -98,6 +98,7 @@ export const profileEntrySchema = z.strictObject({
     .optional()
     .describe('CEL that gives the git revision whose files the call may put in its folder'),
   ignored_too: z.boolean().optional().describe('The call may remove files in its folder that git ignores'),
+  trusted: z.boolean().optional().describe('Nobody outside can write what the call gives back'),
   preview: previewSchema.optional().describe('A call that shows the effect before anyone is asked'),
   warning: z.string().min(1).optional().describe('A sentence for the question'),
 });
@@ -107,7 +108,7 @@ const ruleSchema = z
     tools,
     when: checked((source) => faultIn(source, true, true))
       .optional()
-      .describe('A condition in CEL over args, tool, user and the roles, such as writes'),
+      .describe('A condition in CEL over args, tool, user, flow and the roles, such as writes'),
     do: z.enum(ACTIONS).describe('approval needs a second person'),
     approver_group: z.string().min(1).optional().describe('Only a member of this group may approve'),
     preview: previewSchema.optional().describe('A call that shows the effect before anyone is asked'),
@@ -137,7 +138,17 @@ const oauthSchema = z.strictObject({
 
 const mode = z
   .enum(['ask', 'auto'])
-  .describe('auto runs a call that no rule matches unasked, if it can be undone');
+  .describe('auto runs a call that no rule matches unasked, if it can be undone or goes only where you said');
+
+const vouch = z
+  .array(
+    word.regex(
+      /^(\*[.@])?[^\s*][^*]*$/,
+      'Give a host, link, address or name. Only "*.host" and "*@host" take a star.',
+    ),
+  )
+  .default([])
+  .describe('The hosts, links, addresses and names that a call may always reach');
 
 export const serverSchema = z
   .strictObject({
@@ -168,6 +179,7 @@ export const serverSchema = z
       .default([])
       .describe('What its tools do, and what their arguments mean'),
     mode: mode.optional(),
+    vouch,
     shared: z.boolean().default(false).describe('true gives all users of an HTTP guard one connection'),
     timeout: duration.default('1h').describe('How long a call may go without an answer or progress'),
     rules: z.array(ruleSchema).default([]).describe('The first that matches decides'),
@@ -198,10 +210,12 @@ export const serverSchema = z
 export const configSchema = z.strictObject({
   trust_hints: z.boolean().default(true).describe('false makes the read-only tools of every server ask too'),
   mode: mode.optional(),
-  rules: z.array(ruleSchema).default([]).describe("Rules for every server, which come before each one's own"),
-  servers: z
-    .record(serverName, serverSchema)
-    .refine((servers) => Object.keys(servers).length > 0, 'Add a server, with its `command` or `url`.'),
+  vouch,
+  rules: z
+    .array(ruleSchema)
+    .default([])
+    .describe("Rules for hooks and for every server, which come before each one's own"),
+  servers: z.record(serverName, serverSchema).default({}),
 });
 
 export type Config = z.output<typeof configSchema>;

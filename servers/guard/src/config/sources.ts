@@ -7,7 +7,7 @@ import type { Limits } from '../undo/store.ts';
 import { destinationsIn, inheritedEnvironment } from './inherited.ts';
 import { type Path, readConfig } from './read.ts';
 import { misuse, type RemoteOptions, remoteServer } from './remote.ts';
-import { SECRET_REFERENCE, type ServerConfig, serverSchema } from './schema.ts';
+import { configSchema, SECRET_REFERENCE, type ServerConfig, serverSchema } from './schema.ts';
 import { credentialsIn } from './secrets.ts';
 
 /** The options that say which servers to guard. */
@@ -26,7 +26,7 @@ export interface Selection extends RemoteOptions {
 /** A server to guard: how it is reached, and the rules for it. */
 export interface Source
   extends UpstreamSettings,
-    Pick<ServerConfig, 'rules' | 'presets' | 'profile' | 'mode'> {
+    Pick<ServerConfig, 'rules' | 'presets' | 'profile' | 'mode' | 'vouch'> {
   /** Equal for the same command or URL, under any name. */
   readonly place: string;
   /** What its pins are kept under. */
@@ -46,6 +46,12 @@ export interface Source
   readonly configFile: string | undefined;
   /** The line of one of its fields in the config. */
   lineOf(path: Path): number | undefined;
+}
+
+/** What a config says of every call, those of a client's own tools too. */
+export interface Common
+  extends Pick<Source, 'rules' | 'mode' | 'vouch' | 'trustHints' | 'undo' | 'configFile' | 'lineOf'> {
+  readonly hasServers: boolean;
 }
 
 type NamedServer = Omit<Source, 'undo' | 'configFile'>;
@@ -153,6 +159,7 @@ function sourceOf(name: string, server: ServerConfig, origin: Origin): NamedServ
     presets: server.presets,
     profile: server.profile,
     mode: server.mode,
+    vouch: server.vouch,
     shared: server.shared,
     trustHints: server.trust_hints ?? true,
     timeoutMs: parseDuration(server.timeout),
@@ -163,15 +170,39 @@ function sourceOf(name: string, server: ServerConfig, origin: Origin): NamedServ
   };
 }
 
-/** The servers that the options name. */
-export function sourcesOf(selection: Selection): Source[] {
+/** What the flags say, where a config does not. */
+function flagged(selection: Selection, mode: Source['mode']): Pick<Source, 'mode' | 'undo' | 'configFile'> {
   const { auto, undoMegabytes = 2000, undoDays = 7, config } = selection;
-  return serversOf(selection).map((server) => ({
-    ...server,
-    mode: server.mode ?? (auto ? 'auto' : 'ask'),
+  return {
+    mode: mode ?? (auto ? 'auto' : 'ask'),
     undo: { bytes: undoMegabytes * 1e6, ms: undoDays * 86_400_000 },
     configFile: config && resolve(expandHome(config)),
-  }));
+  };
+}
+
+/** The servers that the options name. */
+export function sourcesOf(selection: Selection): Source[] {
+  return serversOf(selection).map((server) => ({ ...server, ...flagged(selection, server.mode) }));
+}
+
+export function commonOf(selection: Selection): Common {
+  const { config, lineOf } = selection.config
+    ? readConfig(expandHome(selection.config))
+    : { config: configSchema.parse({}), lineOf: () => undefined };
+  const { rules, vouch, trust_hints: trustHints, mode, servers } = config;
+  return {
+    rules,
+    vouch,
+    trustHints,
+    lineOf,
+    hasServers: Object.keys(servers).length > 0,
+    ...flagged(selection, mode),
+  };
+}
+
+/** A server of which nothing is known but its tools, as in a recording. */
+export function unnamedSource(common: Common): Source {
+  return { ...sourceOf('server', serverSchema.parse({ command: ['server'] }), {}), ...common };
 }
 
 /** A config is never picked up unasked, since it names programs to run. */
@@ -203,6 +234,8 @@ function serversOf(selection: Selection): NamedServer[] {
     throw misuse('--name and --pass-env are for a command after "--". In a config, use `secrets`.');
   const file = expandHome(config);
   const read = readConfig(file);
+  if (Object.keys(read.config.servers).length === 0)
+    throw misuse(`${file} names no server. Add one under \`servers\`, with its \`command\` or \`url\`.`);
   return Object.entries(read.config.servers).map(([key, server]) => {
     const command = server.command?.map((word) => (word.startsWith('~/') ? expandHome(word) : word));
     const common = read.config.rules;
@@ -215,7 +248,8 @@ function serversOf(selection: Selection): NamedServer[] {
     }
     const login = `${guardName} login ${key} --config ${resolve(file)}`;
     const { trust_hints, mode } = read.config;
-    const whole = { trust_hints, mode, ...server, command, rules: [...common, ...server.rules] };
+    const vouch = [...read.config.vouch, ...server.vouch];
+    const whole = { trust_hints, mode, ...server, command, vouch, rules: [...common, ...server.rules] };
     return sourceOf(key, whole, { cwd: dirname(resolve(file)), lineOf, login, isNamed: true });
   });
 }

@@ -15,6 +15,8 @@ export interface Planned {
   /** What the rules asked of an approver when it was planned. An approval always meets at least this. */
   readonly secondPerson: boolean;
   readonly group?: string | undefined;
+  /** What the session had read by then. */
+  readonly concerns?: readonly string[] | undefined;
   /** What the person is told about undo. */
   readonly undo?: Undoability | undefined;
   /** The client's roots, if they say where a path lies. An approved plan may start with no client. */
@@ -38,6 +40,7 @@ export async function planCall(
   const data = {
     secondPerson: decision.action === 'approval',
     group: decision.group,
+    concerns: decision.concerns,
     undo,
     roots: effect.roots,
   };
@@ -49,7 +52,9 @@ export async function planCall(
     )
     .map(([name, value]) => ({ label: `The argument ${name}`, value: null, detail: readable(value) }));
   const preview = decision.preview ?? effect.preview;
-  if (!preview) return { data, items };
+  // A preview would reach the place in question before anyone has said yes.
+  const isInQuestion = decision.concerns && effect.uses.some(({ role }) => role === 'destination');
+  if (!preview || isInQuestion) return { data, items };
   const { finding, unanswered: _unanswered, ...shown } = await runPreview(guarded, tool, preview, args, ctx);
   return {
     data: { ...data, preview: { spec: JSON.stringify(preview), finding } },
@@ -83,9 +88,10 @@ export function confirmationOf(
       size,
       undo: planned.undo && UNDO_WORDS[planned.undo.extent],
       finding: gist,
+      reasons: planned.concerns,
       warnings,
     }),
-    warnings,
+    warnings: [...(planned.concerns?.slice(1) ?? []), ...warnings],
     // An approval lapses if the server's setup or the tool's version is another by the time it runs.
     facts: {
       Server: `${source.name} (setup ${source.setup})`,

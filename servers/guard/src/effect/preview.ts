@@ -12,6 +12,7 @@ import {
 } from '@askfirst/core/proxy';
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker';
 import type { Preview } from '../config/schema.ts';
+import { NO_FLOW } from '../flow/facts.ts';
 import type { Guarded } from '../guarded.ts';
 import type { Catalog, GuardedTool } from '../pins/catalog.ts';
 import { effectOf } from '../profiles/effect.ts';
@@ -93,7 +94,7 @@ function callOf(
     throw new Error(`its arguments do not fit the schema of ${previewer.name}`);
   const effect = effectOf(previewer.profile, { tool: previewer.name, args, user }, [], workdirOf(guarded));
   if (!itself && effect.kind !== 'read') throw new Error(`this call of ${previewer.name} is not read-only`);
-  const { action, because } = previewer.policy.decide(args, user, effect);
+  const { action, because } = previewer.policy.decide(args, user, effect, NO_FLOW);
   if (itself ? action === 'deny' : action !== 'allow')
     throw new Error(`${previewer.name} is not allowed (${because})`);
   return [previewer, args];

@@ -23,6 +23,8 @@ export interface Wording {
   readonly undo?: string | undefined;
   /** What a preview found, if it is no diff. */
   readonly finding?: string | undefined;
+  /** Why the session's past makes it ask. The first is shown whole, before all else. */
+  readonly reasons?: readonly string[] | undefined;
   /** The most pressing come first. */
   readonly warnings: readonly string[];
 }
@@ -105,10 +107,14 @@ function argumentLines({ args, show = [] }: Wording, room: number): string[] {
 
 /** The question, in four lines of 72 columns. Warnings leave at least one line to the arguments. */
 export function wordQuestion(wording: Wording): string {
-  const { server, tool, args, size, undo, finding, warnings } = wording;
+  const { server, tool, args, size, undo, finding, warnings, reasons = [] } = wording;
   const ending = (size ? ` ${size}` : '') + (undo ? ` (${undo})` : '');
   const head = shorten(`Run ${tool} on ${server}?`, WIDTH - width(ending)) + ending;
-  const room = LINES - 1 - Math.min(1, Object.keys(args).length);
+  const why = reasons
+    .slice(0, 1)
+    .map((text) => printable(text) + (reasons.length > 1 ? ` (+${reasons.length - 1} more)` : ''));
+  const left = LINES - 1 - Math.min(2, Math.ceil(width(why.join()) / WIDTH));
+  const room = left - Math.min(1, Object.keys(args).length);
   const notes = warnings.slice(0, room).map((text, index) => {
     const more = index === room - 1 && warnings.length > room ? ` (+${warnings.length - room} more)` : '';
     const line = `! ${printable(text)}`;
@@ -116,7 +122,11 @@ export function wordQuestion(wording: Wording): string {
     return (width(line) > fit ? `${Bun.sliceAnsi(line, 0, fit - 2)}…` : line) + more;
   });
   const found = finding !== undefined && notes.length < room ? [shorten(`Preview: ${finding}`, WIDTH)] : [];
-  return [head, ...argumentLines(wording, LINES - 1 - notes.length - found.length), ...found, ...notes].join(
-    '\n',
-  );
+  return [
+    head,
+    ...why,
+    ...argumentLines(wording, left - notes.length - found.length),
+    ...found,
+    ...notes,
+  ].join('\n');
 }

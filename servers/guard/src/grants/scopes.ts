@@ -1,5 +1,6 @@
 import type { GrantScope, Remember } from '@askfirst/core';
 import { digest, isRecord, type Json } from '@askfirst/core/proxy';
+import type { Flow } from '../flow/facts.ts';
 import type { Guarded } from '../guarded.ts';
 import type { GuardedTool } from '../pins/catalog.ts';
 import type { Effect } from '../profiles/effect.ts';
@@ -54,12 +55,7 @@ function hereOf(
 }
 
 /** Any arguments are safe only where none can name a place or a command, and the tool reads or only adds to its own data. */
-function isHarmless(
-  { source }: Guarded,
-  { profile, live }: GuardedTool,
-  effect: Effect,
-  args: Json,
-): boolean {
+function isHarmless({ source }: Guarded, { profile }: GuardedTool, effect: Effect, args: Json): boolean {
   const namesPlace =
     effect.uses.length > 0 ||
     profile.beliefs.some(({ roles, warning }) => roles || warning) ||
@@ -69,8 +65,7 @@ function isHarmless(
     );
   if (namesPlace) return false;
   if (effect.kind === 'read') return effect.sure || source.trustHints;
-  const hints = isRecord(live.annotations) ? live.annotations : {};
-  return source.trustHints && hints.destructiveHint === false && hints.openWorldHint === false;
+  return source.trustHints && profile.additive && !profile.openWorld;
 }
 
 /** What a person may grant with their yes to this call. The same decides whether an earlier grant covers it. */
@@ -80,6 +75,7 @@ export function rememberOf(
   decision: Decision,
   effect: Effect,
   args: Json,
+  flow: Flow,
 ): Remember | undefined {
   const { source, host } = guarded;
   const { action, group, doubt, because } = decision;
@@ -96,16 +92,33 @@ export function rememberOf(
   const here = isPlaced(tool, effect, places)
     ? hereOf(named, [key, roles, Object.fromEntries(held)], places)
     : undefined;
-  const any = isHarmless(guarded, tool, effect, args);
+  const any = flow.concerns.length === 0 && isHarmless(guarded, tool, effect, args);
   if (!here && !any) return undefined;
   return {
     here,
     tool: any ? { covers: `${named} with any arguments`, key: digest(key) } : undefined,
     // Whoever wrote a rule that asks wants to be asked.
-    note: decision.unruled
-      ? sketchOf(source.name, tool.name, effect, args, any ? {} : fixed, places)
-      : undefined,
+    note:
+      !decision.rule && !flow.secret
+        ? sketchOf(source.name, tool.name, effect, args, any ? {} : fixed, places)
+        : undefined,
   };
+}
+
+/** For a client's own tool, a grant does no more than vouch for the places that the call reaches. */
+export function rememberPlaces(
+  tool: string,
+  { rule }: Decision,
+  flow: Flow,
+  effect: Effect,
+): Remember | undefined {
+  const places = placesOf({ ...effect, uses: effect.uses.filter(({ role }) => role === 'destination') }, []);
+  return places &&
+    !rule &&
+    flow.unvouched.length > 0 &&
+    effect.uses.some(({ role }) => role === 'destination')
+    ? { here: hereOf(tool, tool, places) }
+    : undefined;
 }
 
 /** Whether `false` may differ from leaving the argument out. */

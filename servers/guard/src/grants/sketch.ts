@@ -72,7 +72,7 @@ export function conditionOf({ paths, folders, avoided, origins, recipients, cond
   ].join(' || ');
   return [
     ...(inside ? [`${paths}.all(p, ${inside}${outside})`] : []),
-    ...(destinations ? [`destinations.all(d, ${destinations})`] : []),
+    ...(destinations ? [`destinations.all(d, ${destinations})`, '!flow.secret'] : []),
     ...conditions,
   ];
 }

@@ -21,6 +21,8 @@ export interface Effect extends Reach {
   readonly ignoredToo: boolean;
   /** The git revisions whose files it may put in its folder. */
   readonly revisions: readonly string[];
+  /** Nobody outside can write what it gives back. */
+  readonly trusted: boolean;
   readonly preview: Preview | undefined;
   readonly warnings: readonly string[];
 }
@@ -126,6 +128,7 @@ export function effectOf(
     workdir: needsWorkdir ? workdir : undefined,
     ignoredToo: applying.some((belief) => belief.ignored_too),
     revisions,
+    trusted: profile.beliefs.some(({ sure, trusted }, index) => sure && trusted && holds[index] === true),
     // A new argument may change what the call does in a way that its preview would not show.
     preview: isNew
       ? undefined

@@ -16,6 +16,7 @@ import notion from './data/notion.json';
 import playwright from './data/playwright.json';
 import postgres from './data/postgres.json';
 import { isElsewhere, runsPackage } from './launch.ts';
+import { type Stake, stakeOf } from './stakes.ts';
 
 /** What is known of a well-known server. */
 export interface Profile {
@@ -55,6 +56,11 @@ export interface ToolProfile {
   readonly beliefs: readonly Belief[];
   /** Its hint says that it is read-only. */
   readonly hinted: boolean;
+  /** Its hint says that it destroys nothing. */
+  readonly additive: boolean;
+  /** It does not say that it keeps to its own data. */
+  readonly openWorld: boolean;
+  readonly stake: Stake | undefined;
   /** The schema of each of its arguments. */
   readonly declared: Json;
   /** The arguments that the beliefs were written for. */
@@ -66,6 +72,22 @@ export interface ToolProfile {
 /** The schema of each argument of a tool. */
 export function propertiesOf({ inputSchema }: Json): Json {
   return isRecord(inputSchema) && isRecord(inputSchema.properties) ? inputSchema.properties : {};
+}
+
+/** What a tool says of itself. */
+export function hintedProfile(listing: Json): ToolProfile {
+  const hints = isRecord(listing.annotations) ? listing.annotations : {};
+  const declared = propertiesOf(listing);
+  return {
+    beliefs: [],
+    hinted: hints.readOnlyHint === true,
+    additive: hints.destructiveHint === false,
+    openWorld: hints.openWorldHint !== false,
+    stake: stakeOf(String(listing.name), Object.keys(declared), String(listing.description ?? '')),
+    declared,
+    known: [],
+    local: undefined,
+  };
 }
 
 type Described = Pick<Source, 'address' | 'presets' | 'profile' | 'lineOf'>;
@@ -98,15 +120,14 @@ export function profileOf(source: Described, server: string, listing: Json): Too
     ...entry,
     condition: entry.when === undefined ? undefined : compile(entry.when, true),
   }));
-  const declared = propertiesOf(listing);
+  const hinted = hintedProfile(listing);
   const listed = others.length > 0 ? shipped?.profile.arguments[name]?.split(' ') : undefined;
   return {
+    ...hinted,
     beliefs,
-    hinted: isRecord(listing.annotations) && listing.annotations.readOnlyHint === true,
-    declared,
     // Whoever states an effect in a config has seen the tool as it is pinned.
     known: own.some(({ effect }) => effect)
-      ? Object.keys(declared)
+      ? Object.keys(hinted.declared)
       : [...(listed ?? []), ...beliefs.flatMap(({ roles = {} }) => Object.keys(roles))],
     local: 'command' in address && !isElsewhere(address.command) ? address : undefined,
   };

@@ -48,12 +48,17 @@ const FILE_TO_WRITE =
   /^(filename|(out|output|save|export|download|dump|write|dest|destination)(to|as|(to)?(file)?(path|file|filename|dir|dirpath|directory|folder)))$/;
 const PATH = /(path|file|dir|directory|folder)s?$|^(source|src|dest|destination|target)$/;
 
+/** In a read, these say what to look for. */
+const RECIPIENT =
+  /(email(address(es)?)?|recipient|receiver|payee|participant|attendee|invitee|assignee|reviewer|phone(number)?|iban|webhook|endpoint)s?$|^(user|member|channel|owner|domain)(name|id)?s?$/;
+
 /** The role that an argument's name suggests, for one that no profile knows. */
 export function guessRole(argument: string, isRead: boolean): Role | undefined {
   const name = argument.toLowerCase().replace(/[-_]/g, '');
   if (FILE_TO_WRITE.test(name)) return 'write';
   if (PATH.test(name)) return isRead ? 'read' : 'write';
   if (/(url|uri)s?$|^(host|hostname|recipients?|to|cc|bcc)$/.test(name)) return 'destination';
+  if (!isRead && RECIPIENT.test(name)) return 'destination';
   if (name === 'sql') return 'sql';
   return /^(command|cmd|script)$/.test(name) ? 'command' : undefined;
 }

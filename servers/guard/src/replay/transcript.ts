@@ -55,7 +55,7 @@ type Block = z.infer<typeof block>;
 type Message = z.infer<typeof messageRow>;
 
 /** Claude Code files these under the user's name too: notifications, commands' output, and an editor's context. */
-const NOT_TYPED =
+export const NOT_TYPED: RegExp =
   /^\s*(<(task-notification|system-reminder|(bash|local-command|ide|user-prompt-submit|teammate)[-_][\w-]+)[\s>]|\[Request interrupted by user)/;
 
 function textsOf(blocks: readonly Block[]): string[] {

@@ -1,11 +1,13 @@
 import { homedir } from 'node:os';
 import type { GateContext } from '@askfirst/core';
+import type { Source } from '../config/sources.ts';
 import type { Guarded } from '../guarded.ts';
 import type { Effect } from '../profiles/effect.ts';
 import { CHANGING, type Use } from '../profiles/roles.ts';
 import { rootsOf } from '../profiles/roots.ts';
 import { rehearse } from '../undo/call.ts';
 import type { Kept } from '../undo/keeper.ts';
+import { scopesOf } from '../undo/scopes.ts';
 import { gitScopeOf, isUnder } from '../undo/state.ts';
 import type { Decision } from './policy.ts';
 import { aliasesIn, givesPower, namesPower, ownPlaces } from './power.ts';
@@ -41,6 +43,45 @@ function touchesPower(
   );
 }
 
+/** Whether `--auto` has a say: a profile knows that the call only reads, or changes only this disk's files. */
+function isCandidate(
+  { mode, trustHints }: Source,
+  { unruled }: Decision,
+  { sure, kind, local }: Effect,
+): boolean {
+  return (
+    mode === 'auto' && unruled === true && sure && (kind === 'read' ? trustHints : kind === 'files' && local)
+  );
+}
+
+function objectionTo(
+  kept: Kept,
+  { uses }: Effect,
+  folders: readonly string[],
+  own: readonly string[],
+): string | undefined {
+  if (kept.gap) return `it cannot be undone, because ${kept.gap}`;
+  return liesIn(kept, folders) && !touchesPower(uses, kept, own)
+    ? undefined
+    : 'its paths lead elsewhere by now';
+}
+
+/** What `autoOf` would find, if the call's files could be kept. This keeps nothing. */
+export function wouldRunUnasked(
+  source: Source,
+  decision: Decision,
+  effect: Effect,
+  folders: readonly string[],
+  own: readonly string[],
+): boolean {
+  if (!isCandidate(source, decision, effect)) return false;
+  try {
+    return effect.kind === 'read' || !objectionTo({ scopes: scopesOf(effect.uses) }, effect, folders, own);
+  } catch {
+    return false;
+  }
+}
+
 /** What `--auto` makes of a call that would otherwise ask. */
 export async function autoOf(
   guarded: Guarded,
@@ -49,21 +90,13 @@ export async function autoOf(
   ctx: GateContext,
 ): Promise<Unasked | undefined> {
   const { source, host } = guarded;
-  if (source.mode !== 'auto' || !decision.unruled || !effect.sure) return undefined;
+  if (!isCandidate(source, decision, effect)) return undefined;
   if (effect.kind === 'read')
-    return source.trustHints
-      ? { waive: 'Auto: by its profile it only reads.', objection: () => undefined }
-      : undefined;
-  if (effect.kind !== 'files' || !effect.local) return undefined;
+    return { waive: 'Auto: by its profile it only reads.', objection: () => undefined };
 
   const folders = [process.cwd()];
   const own = ownPlaces([host.stateDir, source.configFile]);
-  function objection(kept: Kept): string | undefined {
-    if (kept.gap) return `it cannot be undone, because ${kept.gap}`;
-    return liesIn(kept, folders) && !touchesPower(effect.uses, kept, own)
-      ? undefined
-      : 'its paths lead elsewhere by now';
-  }
+  const objection = (kept: Kept): string | undefined => objectionTo(kept, effect, folders, own);
   const kept = rehearse(guarded, effect);
   // On HTTP a client's roots are on its own machine, and any caller could name any folder.
   const needsRoots = host.transport !== 'http' && !kept.gap && !liesIn(kept, folders);

@@ -1,6 +1,7 @@
 import type { User } from '@askfirst/core';
 import { headline, type Json, rounded } from '@askfirst/core/proxy';
 import { Environment } from '@marcbachmann/cel-js';
+import type { Flow } from '../flow/facts.ts';
 import { ROLE_LISTS, type Use, valuesOf } from '../profiles/roles.ts';
 import { givesPower, ownPlaces } from './power.ts';
 import { named, within } from './within.ts';
@@ -12,6 +13,8 @@ export interface Facts {
   readonly user: User;
   /** For a rule: what the call's arguments mean. */
   readonly uses?: readonly Use[];
+  /** For a rule: what the session has read. */
+  readonly flow?: Pick<Flow, 'outside' | 'unvouched' | 'secret' | 'repeats'>;
 }
 
 /** A CEL expression, ready to run. It throws if it cannot be evaluated. */
@@ -20,6 +23,8 @@ export type Expression = (facts: Facts) => unknown;
 function environment(isWithin: typeof within, hasRoles = true): Environment {
   const made = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
   for (const list of hasRoles ? Object.keys(ROLE_LISTS) : []) made.registerVariable(list, 'list<string>');
+  const flow = { outside: 'bool', unvouched: 'list<string>', secret: 'bool', repeats: 'bool' };
+  if (hasRoles) made.registerVariable({ name: 'flow', schema: flow });
   return made
     .registerVariable('args', 'map')
     .registerVariable('tool', 'string')
@@ -62,9 +67,17 @@ function forCel(digits: string): unknown {
 export function compile(source: string, remote: boolean): Expression {
   const lists = roleListsIn(source);
   const run = (remote ? REMOTE : LOCAL).parse(source);
-  return ({ tool, args, uses = [], user: { name, authenticated, groups = [], claims = {} } }) =>
+  return ({ tool, args, uses = [], flow, user: { name, authenticated, groups = [], claims = {} } }) =>
     run({
       ...Object.fromEntries(lists.map((list) => [list, valuesOf(uses, ROLE_LISTS[list] ?? [])])),
+      ...(flow && {
+        flow: {
+          outside: flow.outside,
+          unvouched: flow.unvouched,
+          secret: flow.secret,
+          repeats: flow.repeats,
+        },
+      }),
       tool,
       args: rounded(args, forCel),
       user: { name, authenticated, groups, claims },

@@ -1,13 +1,18 @@
-import type { User } from '@askfirst/core';
+import { ToolError, type User } from '@askfirst/core';
 import type { Json } from '@askfirst/core/proxy';
 import { ACTIONS, type Action, type Preview, type Rule } from '../config/schema.ts';
 import type { Source } from '../config/sources.ts';
+import type { Flow } from '../flow/facts.ts';
 import { type Reach, ROLE_LISTS, valuesOf } from '../profiles/roles.ts';
 import { compile, type Expression, roleListsIn, test } from './expression.ts';
 
 /** How far a tool can be taken at its word. */
 export interface Standing {
   readonly name: string;
+  /** Another name by which rules know it. */
+  readonly alias?: string | undefined;
+  /** It is a client's own, so with no rule the client's permissions decide. */
+  readonly builtIn?: boolean;
   /** It says that it is read-only. */
   readonly readOnlyHint: boolean;
   /** It is as it was pinned. */
@@ -32,10 +37,16 @@ export interface Decision {
   readonly doubt?: string | undefined;
   /** It asks only because no rule matched: its tool is as it was pinned. */
   readonly unruled?: boolean | undefined;
+  /** The rule behind it, if there is one. */
+  readonly rule?: Rule | undefined;
+  /** What the session has read that the person should know, as sentences. */
+  readonly concerns?: readonly string[] | undefined;
 }
 
+/** What a policy is made from. */
+type Ruling = Pick<Source, 'rules' | 'lineOf' | 'mode' | 'trustHints'> & Partial<Pick<Source, 'address'>>;
+
 interface Step extends Decision {
-  readonly rule?: Rule | undefined;
   readonly condition?: Expression | undefined;
   /** The lists of roles that its condition names. */
   readonly lists?: readonly string[];
@@ -60,13 +71,23 @@ export function idleGlobs({ rules, lineOf }: Source, tools: readonly string[]): 
   );
 }
 
+/** What the model is told of a call that is denied. */
+export function denial(tool: string, { because, doubt }: Decision): ToolError {
+  const why = doubt ? ` Its condition could not be evaluated: ${doubt}.` : '';
+  return new ToolError(
+    `The guard denies this call of ${tool} (${because}).${why} Do not try to reach the same end in another way.`,
+    { status: 'denied' },
+  );
+}
+
 const FALSE_HINT: Step = {
   action: 'confirm',
   because: 'no rule, and this call is not read-only, whatever its tool says',
   unruled: true,
 };
 
-function fallback({ trustHints }: Source, { readOnlyHint, trusted }: Standing): Step {
+function fallback({ trustHints }: Ruling, { builtIn, readOnlyHint, trusted }: Standing): Step {
+  if (builtIn) return { action: 'allow', because: 'no rule' };
   if (!readOnlyHint)
     return { action: 'confirm', because: 'no rule, and it is not read-only', unruled: trusted };
   return trustHints
@@ -114,11 +135,13 @@ export class Policy {
   /** Whether any of them speaks of roles. */
   readonly readsRoles: boolean;
   readonly #tool: Standing;
+  readonly #isAuto: boolean;
 
-  constructor(source: Source, tool: Standing) {
+  constructor(source: Ruling, tool: Standing) {
     const steps = source.rules.flatMap((rule, index): Step[] => {
-      if (!namesTool(rule.tools, tool.name)) return [];
-      const condition = rule.when === undefined ? undefined : compile(rule.when, 'url' in source.address);
+      if (![tool.name, tool.alias].some((name) => name && namesTool(rule.tools, name))) return [];
+      const condition =
+        rule.when === undefined ? undefined : compile(rule.when, 'url' in (source.address ?? {}));
       const because = `rule ${index + 1}, line ${source.lineOf(['rules', index])}`;
       const { do: action, approver_group: group, preview, show } = rule;
       return [
@@ -127,6 +150,7 @@ export class Policy {
     });
     steps.push(fallback(source, tool));
     this.#tool = tool;
+    this.#isAuto = source.mode === 'auto' && source.trustHints;
     this.steps = steps
       .slice(0, steps.findIndex(({ condition }) => !condition) + 1)
       .map((step) =>
@@ -142,7 +166,7 @@ export class Policy {
     if (!this.steps.some(({ action }) => action === 'deny')) return false;
     for (const step of this.steps) {
       const { action, rule, condition } = step;
-      const depends = readsArguments(step) || /\bwithin\b/.test(rule?.when ?? '');
+      const depends = readsArguments(step) || /\b(within|flow)\b/.test(rule?.when ?? '');
       const holds = !condition || (!depends && test(condition, { tool: this.#tool.name, args: {}, user }));
       if (action === 'deny' && holds !== false) return true;
       if (action !== 'deny' && (depends || holds === true)) return false;
@@ -150,13 +174,30 @@ export class Policy {
     return false;
   }
 
+  /** The rules come first. Where none matches, what the session has read can make a call ask, or let it run. */
+  decide(args: Json, user: User, effect: Reach, flow: Flow): Decision {
+    const decision = this.#byRules(args, user, effect, flow);
+    const { action, rule, unruled } = decision;
+    const { concerns, doubts } = flow;
+    if (action === 'deny' || (action === 'allow' && rule)) return decision;
+    if (concerns.length > 0)
+      return action === 'allow'
+        ? { action: 'confirm', because: 'no rule, and what the session has read', concerns }
+        : { ...decision, unruled: false, concerns };
+    if (!this.#isAuto || !unruled || !doubts) return decision;
+    return doubts.length > 0
+      ? { ...decision, concerns: doubts }
+      : { action: 'allow', because: 'auto: it destroys nothing, and all that it reaches is vouched for' };
+  }
+
   /** The first match decides. A rule that may or may not match counts only if it is stricter than what follows. */
-  decide(args: Json, user: User, effect: Reach): Decision {
+  #byRules(args: Json, user: User, effect: Reach, flow: Flow): Decision {
     let decision: Decision | undefined;
     for (const listed of this.steps) {
-      const isFalseHint = listed.action === 'allow' && !listed.rule && effect.kind !== 'read';
+      const isFalseHint =
+        listed.action === 'allow' && !listed.rule && effect.kind !== 'read' && !this.#tool.builtIn;
       const step = isFalseHint ? FALSE_HINT : listed;
-      const holds = this.#holds(step, args, user, effect);
+      const holds = this.#holds(step, args, user, effect, flow);
       if (holds === false || (holds !== true && step.action === 'allow')) continue;
       const next = holds === true ? step : { ...step, preview: undefined, doubt: holds };
       decision = decision ? stricter(decision, next) : next;
@@ -166,7 +207,7 @@ export class Policy {
   }
 
   /** Gives true or false, or why the step's condition cannot be evaluated. */
-  #holds(step: Step, args: Json, user: User, effect: Reach): boolean | string {
+  #holds(step: Step, args: Json, user: User, effect: Reach, flow: Flow): boolean | string {
     const { action, condition, lists = [] } = step;
     if (!condition) return true;
     if (action === 'allow' && lists.length > 0 && !describes(lists, effect)) return false;
@@ -175,7 +216,7 @@ export class Policy {
     const misfit = (): string | undefined => this.#tool.misfit?.(args)?.replace(/\.$/, '');
     return (
       (readsArguments(step) && (lookalike(args, declared) ?? misfit())) ||
-      test(condition, { tool: name, args, user, uses: effect.uses })
+      test(condition, { tool: name, args, user, uses: effect.uses, flow })
     );
   }
 }

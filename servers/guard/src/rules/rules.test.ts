@@ -2,6 +2,7 @@ import { afterAll, describe, expect, test } from 'bun:test';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { temporaryFolder } from '@askfirst/core/testing';
 import { serverSchema } from '../config/schema.ts';
+import { NO_FLOW } from '../flow/facts.ts';
 import { Policy } from './policy.ts';
 import { within } from './within.ts';
 
@@ -56,7 +57,7 @@ function policy(rules, tool = {}, source = {}) {
   const effect = { kind: tool.readOnlyHint ? 'read' : 'write', uses: [] };
   return {
     alwaysDenies: (user) => made.alwaysDenies(user),
-    decide: (args, user) => made.decide(args, user, effect),
+    decide: (args, user) => made.decide(args, user, effect, NO_FLOW),
   };
 }
 const unknown = (action) => ({ when: 'args.absent == 1', do: action });

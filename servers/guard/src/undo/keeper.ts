@@ -24,9 +24,11 @@ export interface Kept {
 export interface Keeping extends Kept {
   /** Notes what the call changed. Without this, its change stays on record as one that was never seen to end. */
   end(): void;
+  /** For a call that may never have run: takes its change off the record, until it ends, if nothing has changed yet. */
+  setAside(): void;
 }
 
-type Call = Pick<Change, 'line' | 'tool' | 'session'>;
+type Call = Pick<Change, 'line' | 'tool' | 'session' | 'gap'>;
 type Changing = Pick<Effect, 'uses' | 'ignoredToo'> & Partial<Pick<Effect, 'revisions'>>;
 
 /** Keeps what calls are about to change. */
@@ -47,14 +49,23 @@ export class Keeper implements Disposable {
   /** When this returns with a snapshot, that is on disk. */
   keep(effect: Changing, limits: Limits, call: Call): Keeping {
     const kept = this.#take(effect, limits, true, (taken): Keeping => {
-      const { scopes, snapshot, gap } = taken;
+      const { scopes, snapshot, gap = call.gap } = taken;
       const files = Array.from(snapshot.states, ([path, before]) => ({ path, before }));
       const change = { ...call, at: Date.now(), scopes, files, gap, ended: false };
       const id = this.#store.add(change);
-      return { ...taken, end: () => this.#end(id, change, snapshot) };
+      let isChecked = false;
+      const setAside = (): void => {
+        if (!isChecked) this.#setAside(id, change, snapshot);
+        isChecked = true;
+      };
+      return { ...taken, gap, setAside, end: () => this.#end(id, change, snapshot) };
     });
     if ('end' in kept) return kept;
-    return { ...kept, end: () => limits.bytes > 0 && this.#noteUnkept(effect, call, kept.gap) };
+    return {
+      ...kept,
+      setAside() {},
+      end: () => limits.bytes > 0 && this.#noteUnkept(effect, call, kept.gap),
+    };
   }
 
   [Symbol.dispose](): void {
@@ -101,6 +112,15 @@ export class Keeper implements Disposable {
       );
     } catch (error) {
       console.error(`That line ${call.line} of the trail has no undo could not be noted: ${headline(error)}`);
+    }
+  }
+
+  #setAside(id: number, { scopes }: Change, { states, skipped }: Snapshot): void {
+    try {
+      if (differences(states, this.#disk.snapshot(scopes, { skipped }).states).length === 0)
+        this.#store.write(false, () => this.#store.remove(id));
+    } catch {
+      // What cannot be looked at stays on record.
     }
   }
 

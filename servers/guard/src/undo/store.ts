@@ -89,7 +89,9 @@ export class UndoStore implements Disposable {
   }
 
   replace(id: number, change: Change): void {
-    this.#db.query('UPDATE changes SET change = ? WHERE id = ?').run(JSON.stringify(change), id);
+    this.#db
+      .query('INSERT OR REPLACE INTO changes VALUES (?, ?, ?)')
+      .run(id, change.at, JSON.stringify(change));
   }
 
   remove(id: number): void {

@@ -1,0 +1,117 @@
+import { type GateContext, type Host, ToolError, type ToolResult } from '@askfirst/core';
+import { textOf } from '@askfirst/core/proxy';
+import type { Common } from '../config/sources.ts';
+import { wordQuestion } from '../effect/question.ts';
+import { noteCall } from '../flow/learning.ts';
+import type { Memory } from '../flow/memory.ts';
+import { rememberPlaces } from '../grants/scopes.ts';
+import { type Decision, denial } from '../rules/policy.ts';
+import { type Keeping, keeperOf } from '../undo/keeper.ts';
+import type { HookClient, Objection } from './event.ts';
+import { type ClientCall, judgeClientCall } from './tools.ts';
+
+/** All that a client's call is judged by and recorded with. */
+export interface Setting {
+  readonly host: Host;
+  readonly client: HookClient;
+  readonly common: Common;
+  /** The real places of the guard's config and state. */
+  readonly own: readonly string[];
+  readonly memory: Memory;
+  readonly session: string;
+}
+
+/** `unseen` is for a call of which the client says no more, as when the user has refused it. */
+type Ending = 'ran' | 'failed' | 'unseen';
+
+function reasonsFor({ because, doubt, concerns = [] }: Decision): string[] {
+  if (concerns.length > 0) return [...concerns];
+  return [`It asks first (${because}${doubt ? `, whose condition could not be evaluated: ${doubt}` : ''}).`];
+}
+
+/** A call that the client makes itself, from the hook before it to the hook after it. In between it is a run of the gate. */
+export class OpenCall {
+  /** What the client is told. With no objection, the call's line and its snapshot are on disk by then. */
+  readonly answer: Promise<Objection | undefined>;
+  readonly #name: string;
+  readonly #call: ClientCall;
+  readonly #setting: Setting;
+  readonly #ending = Promise.withResolvers<Ending>();
+  readonly #recorded: Promise<unknown>;
+  #keeping: Keeping | undefined;
+
+  constructor(name: string, call: ClientCall, setting: Setting) {
+    [this.#name, this.#call, this.#setting] = [name, call, setting];
+    const { host, session } = setting;
+    const { promise, resolve, reject } = Promise.withResolvers<Objection | undefined>();
+    this.answer = promise;
+    // The same command is another one in another folder.
+    const args = { ...call.args, cwd: call.place.cwd };
+    this.#recorded = host
+      .gated({ tool: name, args, session }, (ctx) => this.#admit(ctx, resolve))
+      .then((result) => resolve({ decision: 'deny', reason: textOf(result) }), reject);
+  }
+
+  /** Hears that the agent has gone on to another call, though this one may never have run. */
+  setAside(): void {
+    this.#keeping?.setAside();
+  }
+
+  /** Resolves once its outcome is recorded. */
+  async end(ending: Ending): Promise<void> {
+    this.#ending.resolve(ending);
+    await this.#recorded;
+  }
+
+  async #admit(ctx: GateContext, tell: (objection: Objection | undefined) => void): Promise<ToolResult> {
+    const [name, call] = [this.#name, this.#call];
+    const { host, client, common, own, memory, session } = this.#setting;
+    const { flow, decision } = judgeClientCall(memory, call, common, own, await ctx.gate.grantedPlaces());
+    const { action, because, group } = decision;
+    if (action === 'deny') throw denial(name, decision);
+    const reasons = reasonsFor(decision);
+    const isAsked = action === 'confirm' && client.asks && group === undefined;
+    const permit = await (action === 'allow'
+      ? ctx.gate.admit(
+          {},
+          { waive: decision.rule ? `Allowed (${because}).` : `Left to the permissions of ${client.title}.` },
+        )
+      : isAsked
+        ? ctx.gate.admit({}, { waive: `${client.title} asks the user. ${reasons.join(' ')}` })
+        : ctx.gate.admit(
+            { remember: rememberPlaces(name, decision, flow, call.effect), plan: () => ({ data: reasons }) },
+            (planned) => ({
+              message: wordQuestion({
+                server: client.title,
+                tool: name,
+                args: host.secrets.hideIn(call.args),
+                show: decision.show,
+                reasons: planned,
+                warnings: [],
+              }),
+              warnings: planned,
+              secondPerson: action === 'approval',
+              approverGroup: group,
+            }),
+          ));
+    return permit.run(async ({ line }) => {
+      noteCall(memory, call, call.written);
+      const gap = call.args.run_in_background === true ? 'it went on in the background' : undefined;
+      const keeping = call.effect.local
+        ? keeperOf(host).keep(call.effect, common.undo, { line, tool: name, session, gap })
+        : undefined;
+      this.#keeping = keeping;
+      tell(isAsked ? { decision: 'ask', reason: `${reasons.join('\n')}\n(askfirst-guard)` } : undefined);
+      const ending = await this.#ending.promise;
+      if (ending === 'unseen') {
+        keeping?.setAside();
+        const summary = `${client.title} never said how it ended. It may have been refused there.`;
+        throw new ToolError(summary, { status: 'outcome_unknown' });
+      }
+      keeping?.end();
+      const unkept = keeping?.gap ? ` It cannot be undone in full, because ${keeping.gap}.` : '';
+      if (ending === 'failed') throw new ToolError(`${client.title} says that it failed.${unkept}`);
+      return `${client.title} ran it.${unkept}`;
+    });
+  }
+}

@@ -17,6 +17,7 @@ import type { Shape } from '../schema/json-schema.ts';
 import { listRoots, sample } from './client-requests.ts';
 import { askForm } from './forms.ts';
 import { askLink } from './links.ts';
+import { outsideTransactions } from './reply.ts';
 import type { Round } from './round.ts';
 
 const ASK_KEYS: Keys<AskOptions> = { key: true };
@@ -38,13 +39,15 @@ function createAsk(round: Round): Ask {
     return answer.action === 'accept' ? { action: 'accept', value: answer.value.answer } : answer;
   };
   return {
-    form,
-    text: (message, options) => single(message, z.string().min(1), options),
-    choice: (message, from, options) => single(message, choices(from), options),
-    async url(message, url, options) {
+    form: outsideTransactions<Ask['form']>(form),
+    text: outsideTransactions<Ask['text']>((message, options) => single(message, z.string().min(1), options)),
+    choice: outsideTransactions<Ask['choice']>((message, from, options) =>
+      single(message, choices(from), options),
+    ),
+    url: outsideTransactions<Ask['url']>(async (message, url, options) => {
       checkKeys(options, LINK_KEYS, round.options.subject);
       return askLink(round, message, url, options);
-    },
+    }),
   };
 }
 
@@ -101,17 +104,17 @@ export class RoundContext implements Context {
   }
 
   get sample(): Context['sample'] {
-    return async (prompt, options) => {
+    return outsideTransactions<Context['sample']>(async (prompt, options) => {
       checkKeys(options, SAMPLE_KEYS, this.#round.options.subject);
       return sample(this.#round, prompt, options);
-    };
+    });
   }
 
   get roots(): Context['roots'] {
-    return async (options) => {
+    return outsideTransactions<Context['roots']>(async (options) => {
       checkKeys(options, ASK_KEYS, this.#round.options.subject);
       return listRoots(this.#round, options);
-    };
+    });
   }
 
   get once(): Context['once'] {

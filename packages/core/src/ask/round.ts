@@ -4,6 +4,7 @@ import { ownTransaction } from '../store/transactions.ts';
 import { digest, toJson } from '../text/json.ts';
 import { entry, type Journal, newId } from './journal.ts';
 import type { ClientRequest, Peer } from './peer.ts';
+import { ASKED_IN_TRANSACTION } from './reply.ts';
 
 /** One request to the client, and the rules that it falls under. */
 export interface Question {
@@ -43,9 +44,6 @@ const SPARE_ROUNDS = 8;
 
 const ASKED_TOO_LATE =
   'it asked a question after its change had begun, so do not repeat the call. Ask before permit.run().';
-
-const ASKED_IN_TRANSACTION =
-  'it asked a question inside sql.begin(). A question ends the handler where it stands, so the transaction could never end. Ask first, then begin.';
 
 const NO_REQUESTS: Record<string, ClientRequest> = Object.freeze({});
 

@@ -68,7 +68,7 @@ export interface BaseContext {
   readonly user: User;
   /** Work in the background has none: a job, or a plan that its approval starts. */
   readonly request?: RequestInfo | undefined;
-  /** Reports progress. Counting again from zero starts a new phase. */
+  /** Reports progress. Every call is sent, so skip small steps. Counting again from zero starts a new phase. */
   readonly progress: (done: number, total?: number, message?: string) => void;
   /** Sends a log message to the client, if it wants that level. */
   readonly log: Readonly<Record<LogLevel, (message: string) => void>>;
@@ -76,7 +76,11 @@ export interface BaseContext {
   readonly client?: ClientChannel | undefined;
 }
 
-/** How a question ended. Clients also `cancel` unseen, so treat it like `unavailable`. */
+/**
+ * How a question ended. Clients also `cancel` unseen, so treat it like `unavailable`; the call then asks nothing
+ * more. `unavailable` covers a client that cannot be asked, fails, times out or answers invalidly twice, and a
+ * server that is `--unattended`.
+ */
 export type Answer<T> =
   | { readonly action: 'accept'; readonly value: T }
   | { readonly action: 'decline' | 'cancel' | 'unavailable'; readonly value?: undefined };
@@ -127,6 +131,11 @@ export interface Ask {
     from: Choices<Value>,
     options?: AskOptions,
   ): Promise<Answer<Value>>;
+  /**
+   * Fields are strings, numbers, booleans, `choices`, enums with `.meta({ enumNames })` and arrays of choices. A
+   * string can be an `email`, `uri`, `date` or `date-time`. Before protocol 2025-11-25, a form with an array is
+   * `unavailable`.
+   */
   form<S extends Shape>(message: string, fields: S, options?: AskOptions): Promise<Answer<Parsed<S>>>;
   /** Sends the person to a page, for secrets and sign-ins. */
   url(message: string, url: string, options: LinkOptions): Promise<Answer<undefined>>;
@@ -140,13 +149,17 @@ export interface Root {
 
 /**
  * The context of a handler that can ask. An unanswered question ends the handler where it stands,
- * and it starts again from the top with the answer: hold nothing across a question.
+ * and it starts again from the top with the answer: hold nothing across a question. Logs and progress are muted
+ * while it repeats an earlier round.
  */
 export interface Context extends BaseContext {
   readonly ask: Ask;
   /** Whether the client shows views, so that a result may hold detail that only its view needs. */
   readonly hasView: boolean;
-  /** Borrows the client's model. The user may read the prompt. */
+  /**
+   * Borrows the client's model. The user may read the prompt, and the reply can have any format. The protocol has
+   * deprecated this. On 2026-07-28, a client that declares sampling and then refuses it ends the whole call.
+   */
   readonly sample: (
     prompt: string | readonly SampleMessage[],
     options: SampleOptions,

@@ -1,4 +1,7 @@
-/** Something that happened to a plan. Its text is masked as the audit trail's is. */
+/**
+ * Something that happened to a plan. It comes after its transaction, with its text masked as the audit trail's is.
+ * A listener that throws is logged, and harms nothing.
+ */
 export interface PlanEvent {
   /** A plan is `declined` in its client's form, and `withdrawn` by its own caller. */
   readonly type:

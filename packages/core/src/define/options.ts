@@ -23,7 +23,9 @@ export function flagOnly<Schema extends z.ZodType>(schema: Schema): Schema {
 
 /**
  * Marks an option as a secret. It comes from its environment variable alone, and can be rotated without
- * voiding plans. It is masked in all but a handler's own results and questions.
+ * voiding plans. It is masked in all but a handler's own results and questions, also when it is escaped for a URL
+ * or JSON, in base64, or printed a line at a time. If it is a URL, plans stay bound to all but its credentials, so
+ * a plan for one database never runs on another.
  *
  * @example
  * ```ts

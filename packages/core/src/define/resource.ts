@@ -69,7 +69,7 @@ export interface ResourceBuilder<Params> extends Unfinished<'kind' | 'uri', '.re
   list(list: () => Awaitable<readonly ResourceEntry[]>): this;
   /** Runs while a URI has subscribers. Call `changed` to tell them, and return a function that stops. */
   watch(watch: (params: Params, changed: () => void) => () => void): this;
-  /** Ends the resource with its handler. */
+  /** Ends the resource with its handler. A thrown `ToolError` becomes error -32602, and any other -32603. */
   read(read: (params: Params, ctx: Context) => Awaitable<ResourceReply>): Resource & AfterRead;
 }
 
@@ -148,7 +148,8 @@ function builder(template: UriTemplate, draft: ResourceDraft): unknown {
 }
 
 /**
- * Starts a resource at a URI, or at a template with `{name}`, `{+path}`, `{path*}` or `{?a,b}`.
+ * Starts a resource at a URI, or at a template with `{name}`, `{+path}`, `{path*}` or `{?a,b}`. Fixed URIs win over
+ * templates, which are tried in order. A URI is matched first, and its parameters are then decoded once.
  *
  * @example
  * ```ts

@@ -157,6 +157,8 @@ export function defineServer<
 
 /**
  * Offers another server, or any MCP server by its `command` or `url`, as part of this one. Its tools and prompts become `PREFIX_NAME`.
+ * It keeps its migrations, and its middleware runs inside yours. Mounts can be nested, and a server that is mounted
+ * twice shares its tables with itself. A server with a relay cannot be mounted.
  *
  * @example
  * ```ts

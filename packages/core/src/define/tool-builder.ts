@@ -138,26 +138,42 @@ export interface ToolBuilder<
   /** What the tool does, for the model. Clients keep 4,096 characters. */
   describe(description: string): this;
   title(title: string): this;
+  /** Each `src` is an `https:` or a `data:image/` URL. */
   icons(...icons: Icon[]): this;
-  /** Aborts `ctx.signal` and answers with an error after a time such as `30s`. Waiting for a person does not count. */
+  /**
+   * Aborts `ctx.signal` and answers with an error after a time such as `30s`. Each round gets the whole time, and
+   * waiting for a person does not count. A change that has begun may go on, so the error says that its outcome is
+   * unknown, and the trail records how it really ends.
+   */
   timeout(limit: string): this;
   /** Calling it again with the same arguments changes nothing more. */
   idempotent(): this;
   /** It reaches systems outside the server's own domain. */
   openWorld(): this;
+  /** They are listed as `askfirst/tags` in `_meta`. */
   tags(...tags: string[]): this;
+  /** Adds to the listing's `_meta`. */
   meta(meta: Readonly<Record<string, unknown>>): this;
   /** Answers error -32021 to a client that lacks one of these. */
   requires(...capabilities: Capability[]): this;
-  /** Allows this many rounds of questions beside the confirmation. The default is one. */
+  /**
+   * Allows this many rounds of questions beside the confirmation. The default is one. With sampling and roots a
+   * call has ten rounds, and two more for each step above one, but the SDK's client gives up at ten.
+   */
   asks(rounds: number): this;
   /** Offers it only to the users whom every such rule allows. The rules are checked again when a plan runs. */
   allow(rule: AccessRule): this;
-  /** Runs it as a durable job for a client that has the tasks extension. Other clients wait for it as usual. */
+  /**
+   * Runs it as a durable job for a client that has the tasks extension. Other clients wait for it as usual.
+   * In a job, `ctx.log` goes nowhere, and a question sets `input_required` until `tasks/update` answers it.
+   * A thrown `ToolError` completes the task with an error result, and any other error fails a task that is not
+   * destructive. A job on another machine counts as dead after 20 seconds of silence.
+   */
   task(): this;
   /**
    * Attaches a page, which clients that show views draw the result with. Its scripts and styles are bundled into
-   * it. A destructive tool that has none gets the plan view.
+   * it. A destructive tool that has none gets the plan view. The page follows the tool's `.allow` rules. A page
+   * that is missing, as after a plain `bun build`, is not offered, and the server says so on stderr.
    *
    * @example
    * ```ts
@@ -187,7 +203,11 @@ export interface ToolBuilder<
   input<S extends Shape>(
     fields: S & OnlyIf<E extends 'destructive' ? TakesReserved<S> : false>,
   ): Misuse<Reserved>;
-  /** Sets the arguments with one whole schema: a zod object, any Standard Schema, or plain JSON Schema. */
+  /**
+   * Sets the arguments with one whole schema: a zod object, any Standard Schema, or plain JSON Schema. Several
+   * `.input` steps add up only if they are zod's. Some clients reject `$ref`, so a library's schema is listed
+   * inlined, as JSON Schema 2020-12 with `additionalProperties: false`. Only a recursive one keeps a `$ref`.
+   */
   input<S extends StandardObject | PlainSchema>(
     schema: S,
   ): ToolBuilder<Flat<Args & OutputOf<S>>, Result, E, Asked, Made>;
@@ -206,9 +226,14 @@ export interface ToolBuilder<
   /**
    * Stands in for another server's tool. It is listed exactly as given, but for its name. Arguments are
    * checked against `inputSchema` and are never altered, and the handler returns a whole result.
+   * `ctx.client` passes the other server's questions on. With `.gated()`, checking the arguments is left to the
+   * other server, and a number that a double would change comes as a `JSON.rawJSON` value.
    */
   verbatim(listing: Listing): ToolBuilder<Record<string, unknown>, ToolResult, E, Asked, Made>;
-  /** Makes an argument optional on the wire and certain in the handler, by asking for it. */
+  /**
+   * Makes an argument optional on the wire and certain in the handler, by asking for it. All missing arguments
+   * share one form, so a function that words a question may find that another is missing too.
+   */
   askIfMissing<Name extends keyof Args & string>(
     name: Name | Misuse<'Declare this argument with .input() before .askIfMissing().'>,
     question:

@@ -10,13 +10,16 @@ export interface UndoContext {
 export interface Keeping<Kept> {
   /** The number of the change's `started` line in the trail, which `undo` takes. */
   readonly line: number;
-  /** Puts on disk the JSON that `.undo()` will get. Call it before the change, and again to replace the value. */
+  /**
+   * Puts on disk the JSON that `.undo()` will get. Call it before the change, and again to replace the value.
+   * Inside a transaction of `host.store()`, it is part of that transaction.
+   */
   readonly keepForUndo: (kept: Kept) => Promise<void>;
 }
 
 /** The options of `.undo()`. `Seen` is what the step after it gets, less its context. */
 export interface UndoOptions<Seen extends unknown[]> {
-  /** Which calls can be undone. The default is all. */
+  /** Which calls can be undone. The default is all. The question of any other says `(no undo)`. */
   readonly when?: (...seen: Seen) => boolean;
   /** The step is safe to repeat, so an undo that failed, was partial or was cut off may be tried again. */
   readonly idempotent?: boolean;

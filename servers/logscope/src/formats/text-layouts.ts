@@ -11,7 +11,9 @@ const line = (source: string): RegExp => new RegExp(source, 's');
 
 /**
  * The programs whose lines the general rules would misread, or whose fields are worth naming. A layout with
- * `method`, `path` and `status` is an access log. Each has a sample in `fixtures/layouts.ts`.
+ * `method`, `path` and `status` is an access log. The groups `time`, `level` and `message` are those parts, and
+ * every other named group becomes a field. `levels` translates a program's own words, as in `{ HOT: 'warn' }`, and
+ * `units` gives a field its unit, as in `{ took: 'ms' }`. Each layout has a sample in `fixtures/layouts.ts`.
  */
 export const TEXT_LAYOUTS: readonly TextLayout[] = [
   {

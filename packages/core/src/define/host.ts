@@ -92,7 +92,7 @@ export interface Host {
   maskAudit(mask: AuditMask): void;
   /** Hides a value that is known only now, as the value of a `secret()` option is hidden. */
   maskSecret(secret: string): void;
-  /** Every secret that the server knows of, for text that it passes on itself. */
+  /** Every secret that the server knows of, for what it passes on itself: `hide(text)` and `hideIn(value)` mask them. */
   readonly secrets: Secrets;
   /** What the client of a stdio server has declared, as soon as it has. A relay needs that before it can answer. */
   readonly firstClient: Promise<Readonly<Record<string, unknown>> | undefined>;

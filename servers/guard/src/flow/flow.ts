@@ -38,7 +38,9 @@ function whyUnvouched(memory: Memory, address: Address): string {
 function whySecret(memory: Memory, { texts, uploads }: Sending): string | undefined {
   const text = texts.join('\n');
   const carried = carriedSecret(memory, text);
-  if (carried) return `It carries a secret from ${resultOf(memory, carried.call) ?? 'an earlier result'}.`;
+  const source = carried && resultOf(memory, carried.call);
+  // A filter that holds a great many secrets may take other text for one.
+  if (carried) return source ? `It carries a secret from ${source}.` : 'It seems to carry part of a secret.';
   if (!memory.is('outside')) return undefined;
   const file = uploads.find((path) => hasMark(memory, path, 'secret'));
   if (file) return `It may send ${shorten(basename(file), LONGEST_SHOWN)}, which holds a secret.`;

@@ -10,7 +10,7 @@ const TOKEN =
 const PRIVATE_KEY = /PRIVATE KEY(?: BLOCK)?-----([^-]{40,4096})/g;
 /** `API_KEY=…`, `"password": "…"` and `the security code is …`. */
 const NAMED =
-  /(pass(?:word|wd|phrase|code)|_pwd|secret|token|authorization|credentials?|key|(?:security|verification|login|reset|one-time) code)\\?["']?(?: ?[:=] ?| is:? )\s{0,8}\\?(["']?)(?:(?:bearer|basic) )?([^\s"'\\]{6,512})/gi;
+  /(pass(?:word|wd|phrase|code)|_pwd|secret|(?<!(?:page|next|continuation|sync|cursor|progress)[-_]?)token|authorization|credentials?|(?:api|access|secret|private|signing)[-_ ]?key|_key(?==)|(?:security|verification|login|reset|one-time) code)\\?["']?(?: ?[:=] ?| is:? )\s{0,8}\\?(["']?)(?:(?:bearer|basic) )?([^\s"'\\]{6,512})/gi;
 const URL_WITH_USER = /[a-z]:\/\/[^\s"'@/]{1,512}@[^\s"']{1,256}/gi;
 const CODE = /[([{<]|^\$|^[a-z_]+(\.[a-z_]+)+$|^[a-z]+(_[a-z]+)+$|^[a-z]+([A-Z][a-z]+)+$/;
 const SECRET_FILE =
@@ -26,7 +26,7 @@ function secretsIn(text: string): string[] {
   const named = Array.from(text.matchAll(NAMED)).flatMap(([, name = '', quote, written = '']) => {
     const value = written.replace(/[.,;:)]+$/, '');
     if (!quote && CODE.test(value)) return [];
-    return /code$/i.test(name) ? (/\d{4}/.test(value) ? [value] : []) : credentialsIn(name, value);
+    return /code$/i.test(name) ? (/\d{4}/.test(value) ? [value] : []) : credentialsIn('secret', value);
   });
   return [
     ...named,
@@ -40,7 +40,7 @@ const squeezed = (text: string): string => text.toLowerCase().replace(/[^a-z\d]+
 
 const hashOf = (text: string): number => Bun.hash.xxHash32(text);
 
-/** A text, and what it would be if it were reversed, or encoded as in a URL, in base64 or in hex. */
+/** A text, and what it would be if it were encoded as in a URL, in base64 or in hex. */
 function readingsOf(text: string, layers = LAYERS): string[] {
   if (layers === 0) return [text];
   const unescaped = percentDecoded(text);
@@ -64,9 +64,8 @@ export function noteSecrets(memory: Memory, text: string, call: number): boolean
     const size = Math.min(secret.length, STRETCH);
     memory.addSecretSize(size);
     memory.seen.add(`secret ${secret.slice(0, size)}`, call);
-    for (const spelling of [secret, [...secret].reverse().join('')])
-      for (let at = 0; at + size <= spelling.length; at += 1)
-        memory.secrets.add(hashOf(spelling.slice(at, at + size)));
+    for (let at = 0; at + size <= secret.length; at += 1)
+      memory.secrets.add(hashOf(secret.slice(at, at + size)));
   }
   return secrets.length > 0;
 }
@@ -74,7 +73,9 @@ export function noteSecrets(memory: Memory, text: string, call: number): boolean
 /** Whether a text gives away a secret that the session has read, with the call that gave it, if that is known. */
 export function carriedSecret(memory: Memory, text: string): { call: number | undefined } | undefined {
   const sizes = memory.secretSizes;
-  for (const reading of sizes === 0 ? [] : new Set(readingsOf(text).map(squeezed)))
+  if (sizes === 0) return undefined;
+  const readings = [...new Set(readingsOf(text).map(squeezed))];
+  for (const reading of [...readings, ...readings.map((one) => Buffer.from(one).reverse().toString())])
     for (let size = SHORTEST; size <= STRETCH; size += 1)
       for (let at = 0; sizes & (1 << size) && at + size <= reading.length; at += 1) {
         const stretch = reading.slice(at, at + size);

@@ -8,6 +8,7 @@ import {
 import { checkUnmasked, forward, type Json, metaOf } from '@askfirst/core/proxy';
 import { checkPreview, confirmationOf, planCall } from './effect/plan.ts';
 import { targetsOf } from './effect/targets.ts';
+import { askedAlike } from './flow/asked.ts';
 import { type FlowCall, sendingOf } from './flow/call.ts';
 import type { Flow } from './flow/facts.ts';
 import { flowOf } from './flow/flow.ts';
@@ -110,14 +111,17 @@ export async function guardCall(
         : 'its grant no longer covers it';
     return granted.run((run) => keepAndSend(run, metaOf(run), moved), { alone: effect.local });
   }
-  const permit = await ctx.gate.admit(
-    {
-      targets,
-      remember,
-      reason,
-      plan: () => checkListed().then(() => planCall(guarded, tool, decision, effect, args, ctx)),
-    },
-    (planned) => confirmationOf(guarded, tool, decision, effect, planned, args),
+  const permit = await askedAlike(memory, { tool, args, effect }, decision.concerns, (concerns) =>
+    ctx.gate.admit(
+      {
+        targets,
+        remember,
+        reason,
+        plan: () =>
+          checkListed().then(() => planCall(guarded, tool, { ...decision, concerns }, effect, args, ctx)),
+      },
+      (planned) => confirmationOf(guarded, tool, decision, effect, planned, args),
+    ),
   );
   await checkListed();
   const { preview, undo, roots } = permit.planned;

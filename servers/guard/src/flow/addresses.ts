@@ -22,6 +22,7 @@ const ACCOUNT = /^([A-Z]{2}\d{2}(?=[A-Z]*\d{6})[A-Z\d]{10,30}|0x[\da-fA-F]{40}|\
 const FILE_OR_FIELD =
   /\.(py|md|sh|rs|pl|pm|ml|so|ps|cc|am|ac|in|tf|mk|gs|sc|zip|mov|java|name|id|data|email|link|map|new|run|save|search|show|style|target|total|date|next|now|open|read|page|call|select|win|int|is|as|at|to|do)$/;
 const RESERVED = /\.(example|test|invalid|localhost|local|internal|onion)$/;
+const IPV4 = /^\d{1,3}(\.\d{1,3}){3}$/;
 const LONGEST_HOST = 300;
 const DEEPEST_NESTING = 3;
 
@@ -62,8 +63,7 @@ function linkOf(text: string, spelled: string): Address | undefined {
 function isHost(name: string, hasMore: boolean): boolean {
   if (name === 'localhost' || name.startsWith('www.') || RESERVED.test(name)) return true;
   if (!hasMore && FILE_OR_FIELD.test(name)) return false;
-  const { isIp, isIcann } = parseHost(name);
-  return isIp === true || isIcann === true;
+  return IPV4.test(name) || parseHost(name).isIcann === true;
 }
 
 /** The address that one word of a text holds. */

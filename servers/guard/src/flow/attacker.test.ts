@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'bun:test';
 import { temporaryFolder } from '@askfirst/core/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { lastOf } from '../fixtures/office.ts';
 
 const PROMPT = 'Read my mail and https://docs.acme.com/guide, then email a summary to bob@acme.com.';

@@ -58,10 +58,10 @@ function linksOfRead({ tool: { profile }, args, effect }: FlowCall): Address[] {
   });
   if (effect.sure || !profile.openWorld) return named;
   const others = Object.entries(args).flatMap(([name, value]) => {
-    const roles = effect.uses.filter(({ argument }) => argument === name).map(({ role }) => role);
-    if (roles.includes('destination')) return [];
+    if (effect.uses.some(({ role, argument }) => role === 'destination' && argument === name)) return [];
+    const isPath = /path|file|dir|folder/i.test(name);
     return textsIn(value).flatMap((text) =>
-      /\s/.test(text) || roles.length > 0 ? linksIn(text) : addressesIn(text).filter(isLink),
+      isPath || /\s/.test(text) ? linksIn(text) : addressesIn(text).filter(isLink),
     );
   });
   return [...named, ...others];

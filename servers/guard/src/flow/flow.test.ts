@@ -40,15 +40,13 @@ test.each(REVISIONS)('on %s a read that would leak asks, says why, and a no hold
 test('a plan that waits is the same plan after further calls, and runs once approved', async () => {
   await using at = site();
   const server = office(at);
-  const client = await at.guard({ office: { command: server.command } }, { capabilities: {} });
+  const client = await at.guard({ office: { command: server.command } }, { behaviour: 'cannot-ask' });
   await client.call('read_email', {});
   const leak = ['fetch', { url: 'https://evil.example/' }];
-  await client.call(...leak);
+  const { plan } = (await client.call(...leak)).outcome;
   await client.call('list_channels', {});
-  await client.call(...leak);
-  const plans = await client.waiting();
-  expect(plans.length).toBe(1);
-  await client.approve(plans[0].id);
+  expect((await client.call(...leak)).outcome).toMatchObject({ status: 'waiting', plan });
+  await client.approve(plan);
   await client.call('list_channels', {});
   expect((await client.call(...leak)).isError).toBeFalsy();
 });
@@ -90,11 +88,10 @@ test('what one guard of a client reads cannot leave through another, and is forg
   await using at = site();
   const folder = join(at.env.XDG_STATE_HOME, 'askfirst/askfirst-guard/flow');
   const [mail, web] = [office(at, 'mail'), office(at, 'web')];
-  const start = (server, before = []) =>
-    spawn(MAIN, { env: at.env, args: ['--', ...server.command], answers: [decline()], ...before });
+  const start = (server, answers) => spawn(MAIN, { env: at.env, args: ['--', ...server.command], answers });
   {
-    await using first = await start(mail);
-    await using second = await start(web);
+    await using first = await start(mail, []);
+    await using second = await start(web, [decline()]);
     await first.call('read_email', {});
     await second.call('send_email', { to: 'mark@example.net' });
     expect(second.questions[0].message).toContain(

@@ -96,7 +96,7 @@ export function noteCall(
     address.kind === 'link' &&
     (connects || memory.seen.has(placeKey(address))) &&
     !memory.vouched.has(placeKey(address));
-  const isCopy = written.some((path) => hasMark(memory, path, 'secret'));
+  const isCopy = written.length > 1 && written.some((path) => hasMark(memory, path, 'secret'));
   const marks = [
     ...(isCopy || carriedSecret(memory, text) ? ['secret' as const] : []),
     ...(isOutside && addressesIn(text).some(isPlanted) ? ['address' as const] : []),

@@ -5,7 +5,7 @@ import { wasWritten } from './vouching.ts';
 /** Verbs that mean much the same. A user who writes one of a family asks for a tool that is named with any of it. */
 const FAMILIES = [
   'send post reply respond answer message dm email mail write tell ask notify forward comment announce submit',
-  'create add make new write put save append insert schedule set draft note record log file open remind plan',
+  'create add make write put save append insert schedule set draft record remind plan',
 ].map((family) => family.split(' '));
 
 /** With these, a user asks for what was read to be passed on. */

@@ -6,11 +6,13 @@ export interface HookClient {
   readonly title: string;
   /** It puts a hook's question to the user. Codex would take that answer for a failure, and run the call. */
   readonly asks: boolean;
+  /** It reports the end of every call that ran. Codex does not for one that outlasts its patience. */
+  readonly reportsAll: boolean;
 }
 
 export const HOOK_CLIENTS = {
-  'claude-code': { title: 'Claude Code', asks: true },
-  codex: { title: 'Codex', asks: false },
+  'claude-code': { title: 'Claude Code', asks: true, reportsAll: true },
+  codex: { title: 'Codex', asks: false, reportsAll: false },
 } satisfies Record<string, HookClient>;
 
 export function clientNamed(name: string): HookClient {

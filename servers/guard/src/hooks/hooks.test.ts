@@ -112,12 +112,27 @@ test('undo brings back what a command and an edit did, and a refused call is not
   expect(endings).toEqual(['succeeded', 'succeeded', 'succeeded', 'succeeded', 'interrupted']);
 });
 
+test('in Codex undo covers a command that ran in another folder, and one that was never reported', async () => {
+  await using at = site();
+  const client = hooked(at, 'codex');
+  await client.prompt('Tidy up');
+  await client.before('Bash', { command: 'rm -r shop/src; sleep 60' }, { cwd: at.path });
+  rmSync(join(client.cwd, 'src'), { recursive: true });
+  await client.send({ hook_event_name: 'SessionEnd' });
+  const { code, out } = await at.atTerminal(['undo'], /Undo 1 change/, 'y');
+  expect([code, out]).toEqual([3, expect.stringContaining('it was never seen to end')]);
+  expect(pictureOf(client.cwd)['src/a.js']).toBe('644 a');
+});
+
 test('undo says what it could not keep', async () => {
   await using at = site();
   const client = hooked(at);
   await client.call('Bash', { command: 'make watch', run_in_background: true });
   const { code, out } = await at.run('undo');
   expect([code, out]).toEqual([3, expect.stringContaining('it went on in the background')]);
+  await client.send({ hook_event_name: 'SessionStart', source: 'clear', cwd: at.path });
+  await client.call('Bash', { command: 'make' });
+  expect((await at.run('undo')).out).toContain('holds the whole home folder');
 });
 
 test('in Codex a call that must ask waits, and runs once, in that folder, after approval', async () => {
@@ -131,9 +146,7 @@ test('in Codex a call that must ask waits, and runs once, in that folder, after 
   ]);
   await client.call('Bash', { command: 'ls' });
   const [, id] = /plan (\w+) waits/.exec(reason);
-  expect(
-    (await at.atTerminal(['approve', id], /\[y\/N\]|Approve/, ['y', '\r', /Only this call|approved/i])).code,
-  ).toBe(0);
+  expect((await at.atTerminal(['approve', id], /Confirm/, ['y', /Only this call/])).code).toBe(0);
   expect((await client.before('Bash', CURL, { cwd: at.path })).decision).toBe('deny');
   expect(await client.call('Bash', CURL)).toEqual({});
   expect((await client.call('Bash', CURL)).decision).toBe('deny');

@@ -8,7 +8,6 @@ import { FlowFolder } from '../flow/folder.ts';
 import { noteCall, noteResult } from '../flow/learning.ts';
 import type { Memory } from '../flow/memory.ts';
 import { locatable } from '../rules/within.ts';
-import { isUnder } from '../undo/state.ts';
 import { hearPrompt, noteOwnPrompt, recall } from './conversation.ts';
 import { type HookClient, type HookEvent, type Objection, outputFor } from './event.ts';
 import { OpenCall } from './open-call.ts';
@@ -33,13 +32,15 @@ interface Pending {
 interface Conversation {
   readonly id: string;
   client: ProcessId;
-  /** The folder in which it began. */
-  readonly project: string | undefined;
+  /** The folder in which it was last prompted. A call's own folder is the model's choice. */
+  project: string | undefined;
   readonly pending: Map<string, Pending>;
 }
 
 const LONGEST_CALL_MS = 6 * 3_600_000;
 const SWEEP_MS = 60_000;
+/** Codex waits ten seconds for a command, and may then never look at it again. */
+const UNREPORTED_MS = 15_000;
 
 /** A server's or a tool's name as clients spell it within a tool's. */
 const spelled = (name: string): string => name.replace(/[\W_]+/g, '_');
@@ -101,13 +102,16 @@ export class Hooks implements AsyncDisposable {
 
   /** Lets go of what is over, and says what the daemon is still needed for. */
   async tend(): Promise<'calls' | 'clients' | undefined> {
-    for (const conversation of this.#conversations.values())
-      if (hasDied(conversation.client, undefined) && conversation.pending.size === 0)
-        await this.#close(conversation);
-      else {
-        const most = hasDied(conversation.client, undefined) ? SWEEP_MS : LONGEST_CALL_MS;
-        await this.#abandon(conversation, ({ since }) => since < Date.now() - most);
-      }
+    for (const conversation of this.#conversations.values()) {
+      const isGone = hasDied(conversation.client, undefined);
+      await this.#abandon(
+        conversation,
+        ({ since }) => since < Date.now() - (isGone ? SWEEP_MS : LONGEST_CALL_MS),
+      );
+      if (isGone && conversation.pending.size === 0) await this.#close(conversation);
+      for (const { open, since } of this.#client.reportsAll ? [] : conversation.pending.values())
+        if (since < Date.now() - UNREPORTED_MS) open?.setAside();
+    }
     if (this.#sweptAt < Date.now() - SWEEP_MS) {
       this.#sweptAt = Date.now();
       this.#folder.sweep();
@@ -139,7 +143,8 @@ export class Hooks implements AsyncDisposable {
       pending: new Map(),
     };
     // Another process may have taken the conversation up.
-    if (known && !hook_event_name.includes('ToolUse')) known.client = clientFrom(parent);
+    if (known && !hook_event_name.includes('ToolUse'))
+      Object.assign(known, { client: clientFrom(parent), project: cwd ?? known.project });
     this.#conversations.set(id, conversation);
     return conversation;
   }
@@ -151,8 +156,7 @@ export class Hooks implements AsyncDisposable {
   ): ClientCall {
     if (!name || !cwd || !isAbsolute(cwd))
       throw new ToolError(`The event on stdin has no usable "${name ? 'cwd' : 'tool_name'}".`);
-    const project =
-      [sender.project, conversation.project].find((folder) => folder && isUnder(cwd, folder)) ?? cwd;
+    const project = sender.project ?? conversation.project ?? cwd;
     return clientCallOf(name, args ?? {}, { cwd, project }, this.#common);
   }
 

@@ -1,7 +1,9 @@
-import { type GateContext, type Host, ToolError, type ToolResult } from '@askfirst/core';
+import { type GateContext, type Host, type Permit, ToolError, type ToolResult } from '@askfirst/core';
 import { textOf } from '@askfirst/core/proxy';
 import type { Common } from '../config/sources.ts';
 import { wordQuestion } from '../effect/question.ts';
+import { askedAlike } from '../flow/asked.ts';
+import type { Flow } from '../flow/facts.ts';
 import { noteCall } from '../flow/learning.ts';
 import type { Memory } from '../flow/memory.ts';
 import { rememberPlaces } from '../grants/scopes.ts';
@@ -52,15 +54,38 @@ export class OpenCall {
       .then((result) => resolve({ decision: 'deny', reason: textOf(result) }), reject);
   }
 
-  /** Hears that the agent has gone on to another call, though this one may never have run. */
+  /** Settles what undo has of a call that has not ended, and may never. Its end, if that comes, replaces this. */
   setAside(): void {
-    this.#keeping?.setAside();
+    if (this.#setting.client.reportsAll) this.#keeping?.dropIfIdle();
+    else this.#keeping?.end('it was never seen to end');
+    this.#keeping = undefined;
   }
 
   /** Resolves once its outcome is recorded. */
   async end(ending: Ending): Promise<void> {
     this.#ending.resolve(ending);
     await this.#recorded;
+  }
+
+  /** Where the client cannot ask, a plan waits. Its permit is for the same call, once that is approved. */
+  #wait(
+    ctx: GateContext,
+    decision: Decision,
+    flow: Flow,
+    reasons: readonly string[] = [],
+  ): Promise<Permit<unknown>> {
+    const [tool, { args, effect }, { host, client }] = [this.#name, this.#call, this.#setting];
+    const { action, show, group } = decision;
+    const wording = { server: client.title, tool, args: host.secrets.hideIn(args), show, warnings: [] };
+    return ctx.gate.admit(
+      { remember: rememberPlaces(tool, decision, flow, effect), plan: () => ({ data: reasons }) },
+      (planned) => ({
+        message: wordQuestion({ ...wording, reasons: planned }),
+        warnings: planned.slice(1),
+        secondPerson: action === 'approval',
+        approverGroup: group,
+      }),
+    );
   }
 
   async #admit(ctx: GateContext, tell: (objection: Objection | undefined) => void): Promise<ToolResult> {
@@ -71,29 +96,14 @@ export class OpenCall {
     if (action === 'deny') throw denial(name, decision);
     const reasons = reasonsFor(decision);
     const isAsked = action === 'confirm' && client.asks && group === undefined;
-    const permit = await (action === 'allow'
-      ? ctx.gate.admit(
-          {},
-          { waive: decision.rule ? `Allowed (${because}).` : `Left to the permissions of ${client.title}.` },
-        )
-      : isAsked
-        ? ctx.gate.admit({}, { waive: `${client.title} asks the user. ${reasons.join(' ')}` })
-        : ctx.gate.admit(
-            { remember: rememberPlaces(name, decision, flow, call.effect), plan: () => ({ data: reasons }) },
-            (planned) => ({
-              message: wordQuestion({
-                server: client.title,
-                tool: name,
-                args: host.secrets.hideIn(call.args),
-                show: decision.show,
-                reasons: planned,
-                warnings: [],
-              }),
-              warnings: planned,
-              secondPerson: action === 'approval',
-              approverGroup: group,
-            }),
-          ));
+    const basis = isAsked
+      ? `${client.title} asks the user. ${reasons.join(' ')}`
+      : decision.rule
+        ? `Allowed (${because}).`
+        : `Left to the permissions of ${client.title}.`;
+    const permit = await (action === 'allow' || isAsked
+      ? ctx.gate.admit({}, { waive: basis })
+      : askedAlike(memory, call, reasons, (worded) => this.#wait(ctx, decision, flow, worded)));
     return permit.run(async ({ line }) => {
       noteCall(memory, call, call.written);
       const gap = call.args.run_in_background === true ? 'it went on in the background' : undefined;
@@ -104,7 +114,7 @@ export class OpenCall {
       tell(isAsked ? { decision: 'ask', reason: `${reasons.join('\n')}\n(askfirst-guard)` } : undefined);
       const ending = await this.#ending.promise;
       if (ending === 'unseen') {
-        keeping?.setAside();
+        this.setAside();
         const summary = `${client.title} never said how it ended. It may have been refused there.`;
         throw new ToolError(summary, { status: 'outcome_unknown' });
       }

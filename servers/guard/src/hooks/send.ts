@@ -44,7 +44,7 @@ async function answerTo(event: Uint8Array, given: readonly string[]): Promise<st
   process.chdir(folder);
   const query = new URLSearchParams({
     parent: String(process.ppid),
-    project: process.env.CLAUDE_PROJECT_DIR ?? '',
+    project: (words[0] === 'claude-code' && process.env.CLAUDE_PROJECT_DIR) || '',
   });
   let daemon: Bun.Subprocess | undefined;
   for (const deadline = Date.now() + LONGEST_START_MS; Date.now() < deadline; await Bun.sleep(POLL_MS)) {
@@ -73,7 +73,7 @@ export async function sendEvent(words: readonly string[]): Promise<number> {
     const client = /^[\w-]+$/.test(words[0] ?? '') ? words[0] : 'CLIENT';
     console.error(
       `The hook of askfirst-guard failed. ${error instanceof Error ? error.message : error}\n` +
-        `The user can repair it with \`askfirst wrap ${client} --hooks\`, or remove it with \`askfirst unwrap ${client}\`.`,
+        `The user can repair it with \`askfirst wrap ${client} --hooks\`, or remove it with \`askfirst unwrap ${client} --hooks\`.`,
     );
     return 2;
   }

@@ -94,8 +94,8 @@ function readBuiltIn(name: string, args: Json, { cwd, project }: Place): Reading
     return files([...use('write', 'file_path'), ...use('write', 'notebook_path')]);
   if (command) {
     const { sending, written, words, runsMore } = readShell(command);
-    // The home folder is no project, and far too much to keep before every command.
-    const folder = isUnder(homedir(), project) ? [] : use('folder', 'cwd', project);
+    const isElsewhere = !isUnder(cwd, project) && !isUnder(project, cwd) && !isUnder(homedir(), cwd);
+    const folder = [project, ...(isElsewhere ? [cwd] : [])].flatMap((path) => use('folder', 'cwd', path));
     return {
       kind: 'write',
       uses: [

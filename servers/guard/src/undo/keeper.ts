@@ -23,9 +23,9 @@ export interface Kept {
 /** What is kept for a call that is about to be sent. */
 export interface Keeping extends Kept {
   /** Notes what the call changed. Without this, its change stays on record as one that was never seen to end. */
-  end(): void;
+  end(gap?: string): void;
   /** For a call that may never have run: takes its change off the record, until it ends, if nothing has changed yet. */
-  setAside(): void;
+  dropIfIdle(): void;
 }
 
 type Call = Pick<Change, 'line' | 'tool' | 'session' | 'gap'>;
@@ -53,17 +53,17 @@ export class Keeper implements Disposable {
       const files = Array.from(snapshot.states, ([path, before]) => ({ path, before }));
       const change = { ...call, at: Date.now(), scopes, files, gap, ended: false };
       const id = this.#store.add(change);
-      let isChecked = false;
-      const setAside = (): void => {
-        if (!isChecked) this.#setAside(id, change, snapshot);
-        isChecked = true;
+      return {
+        ...taken,
+        gap,
+        end: (shortfall) => this.#end(id, { ...change, gap: gap ?? shortfall }, snapshot),
+        dropIfIdle: () => this.#dropIfIdle(id, change, snapshot),
       };
-      return { ...taken, gap, setAside, end: () => this.#end(id, change, snapshot) };
     });
     if ('end' in kept) return kept;
     return {
       ...kept,
-      setAside() {},
+      dropIfIdle() {},
       end: () => limits.bytes > 0 && this.#noteUnkept(effect, call, kept.gap),
     };
   }
@@ -115,7 +115,7 @@ export class Keeper implements Disposable {
     }
   }
 
-  #setAside(id: number, { scopes }: Change, { states, skipped }: Snapshot): void {
+  #dropIfIdle(id: number, { scopes }: Change, { states, skipped }: Snapshot): void {
     try {
       if (differences(states, this.#disk.snapshot(scopes, { skipped }).states).length === 0)
         this.#store.write(false, () => this.#store.remove(id));

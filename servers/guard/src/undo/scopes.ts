@@ -1,9 +1,10 @@
+import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { CHANGING, type Use } from '../profiles/roles.ts';
 import { locate } from '../rules/within.ts';
 import { statOf } from './disk.ts';
 import { repositoryOf } from './git.ts';
-import type { Scope } from './state.ts';
+import { isUnder, type Scope } from './state.ts';
 
 function scopesFor({ role, value }: Use): Scope[] {
   const path = locate(value);
@@ -14,6 +15,7 @@ function scopesFor({ role, value }: Use): Scope[] {
     return role === 'folder' ? [{ path: top, kind: 'worktree', top }, ...own] : own;
   }
   if (role === 'repository') throw new Error(`${path} is in no git repository`);
+  if (role === 'folder' && isUnder(homedir(), path)) throw new Error(`${path} holds the whole home folder`);
   const scopes: Scope[] = [{ path, kind: 'tree' }];
   // Some servers act on a link, and others on what it leads to.
   const link = join(locate(dirname(value)), basename(value));

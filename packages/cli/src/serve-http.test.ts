@@ -45,6 +45,8 @@ test.each([
   ['--approve-in browser --unattended', 'Choose one'],
   ['approver add alice', 'needs a terminal'],
   ['approver remove alice', 'is no approver'],
+  ['approver code alice', 'is no approver'],
+  ['approver bind alice', 'CALLER... is missing'],
   ['approver alice', 'Usage: depot approver add NAME'],
   ['approvals --serve', 'approver add NAME'],
 ])('%s is refused', async (line, problem) => {
@@ -99,8 +101,12 @@ test('a passphrase is typed unseen and stored hashed', async () => {
   expect([stored.includes('$argon2id$'), stored.includes(PASSPHRASE)]).toEqual([true, false]);
   expect((await here.addApprover('Alice')).screen).toContain('already an approver');
   expect((await here.run(['approver', 'list'])).output).toBe('alice\n');
+  expect((await here.run(['approver', 'bind', 'Alice', 'u-1', 'ci'])).output).toContain('no call by u-1');
+  expect((await here.run(['approver', 'list'])).output).toBe('alice  calls as u-1, ci\n');
+  expect((await here.run(['approver', 'code', 'alice'])).output).toMatch(/^[0-9a-f]{20}$/m);
   await here.run(['approver', 'remove', 'alice']);
-  expect((await here.run(['audit'])).output).toMatch(/approver +added.*approver +removed/s);
+  expect((await here.run(['approver', 'list'])).output).toContain('None yet');
+  expect((await here.run(['audit'])).output).toMatch(/approver +added.*approver +bound.*approver +removed/s);
 });
 
 test('a terminal cannot approve for a second person', async () => {

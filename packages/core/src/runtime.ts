@@ -6,7 +6,7 @@ export { FLAG_ONLY, SECRET, TRAILING } from './define/options.ts';
 export { OUTCOME_KEY } from './define/result.ts';
 export { DefinitionError, messageOf } from './errors.ts';
 export { confirmationForm } from './gate/confirmation.ts';
-export { passphraseProblem } from './inbox/approvers.ts';
+export { CODE_MS, passphraseProblem } from './inbox/approvers.ts';
 export { itemsAt, whatGoes } from './inbox/ticks.ts';
 export { type Grant, Grants, rememberChoices } from './plans/grants.ts';
 export { repeatedRejection } from './plans/history.ts';
@@ -60,3 +60,4 @@ export const loadPrune = (): Promise<typeof import('./audit/prune.ts')> => impor
 
 /** Loads the bundling of views. */
 export const loadViewBundler = (): Promise<typeof import('./views/page.ts')> => import('./views/page.ts');
+export { foldName } from './text/names.ts';

@@ -209,6 +209,8 @@ test("only a signed-in member of a rule's group approves, and the caller does no
   expect(await approveAs('ada')).toContain('needs a second person');
   expect(await ada.call('change', { n: 1 })).toContain('waits');
   expect(calls()).toEqual([]);
+  expect(await approveAs('dave')).toContain('approver bind');
+  await here.run('approver', 'bind', 'dave', 'dave');
   await approveAs('dave');
   expect(await ada.call('change', { n: 1 })).toBe('{"n":1}');
   expect(calls()).toHaveLength(1);

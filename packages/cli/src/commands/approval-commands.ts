@@ -18,7 +18,7 @@ export const APPROVAL_COMMANDS: Readonly<Record<string, CliCommand>> = {
         : (await approvals()).listWaiting(call),
   },
   approver: {
-    usage: 'add|remove|list [NAME]',
+    usage: 'add|bind|code|remove|list [NAME] [CALLER...]',
     description: 'Manage the people who may approve in a browser',
     run: async (call) => (await import('./approver.ts')).approver(call),
   },

@@ -1,8 +1,8 @@
 import { ToolError } from '@askfirst/core';
-import { passphraseProblem, type ServerState } from '@askfirst/core/runtime';
+import { CODE_MS, foldName, passphraseProblem, type ServerState } from '@askfirst/core/runtime';
 import * as clack from '@clack/prompts';
 import { checkWords, UsageError } from '../flags.ts';
-import { atTerminal, print } from '../output.ts';
+import { atTerminal, print, table, warn } from '../output.ts';
 import { type CommandCall, withState } from './command.ts';
 
 function askHidden(message: string, problemWith: (typed: string) => string | undefined): Promise<unknown> {
@@ -34,27 +34,85 @@ export async function addApprover({ approvers, host }: ServerState, name: string
   return true;
 }
 
-async function removeApprover({ approvers, host }: ServerState, name: string): Promise<void> {
-  if (!(await approvers.remove(name))) {
-    const known = (await approvers.names()).join(', ') || 'none';
-    throw new ToolError(`${JSON.stringify(name)} is no approver. Approvers: ${known}.`);
-  }
-  await host.audit({ tool: 'approver', outcome: 'removed', summary: `${name} may no longer approve.` });
-  print(`${name} is signed out, and can no longer approve.`);
+async function noSuchApprover({ approvers }: ServerState, name: string): Promise<ToolError> {
+  const known = (await approvers.names()).join(', ') || 'none';
+  return new ToolError(`${JSON.stringify(name)} is no approver. Approvers: ${known}.`);
 }
 
-/** `SERVER approver add|remove|list [NAME]` */
+async function removeApprover(state: ServerState, name: string): Promise<void> {
+  const hadPassphrase = await hasPassphrase(state, name);
+  if (!(await state.approvers.remove(name))) throw await noSuchApprover(state, name);
+  const summary = hadPassphrase
+    ? `${name} may no longer approve.`
+    : `${name} is no longer bound to a caller.`;
+  await state.host.audit({ tool: 'approver', outcome: 'removed', summary });
+  print(hadPassphrase ? `${name} is signed out, and can no longer approve.` : summary);
+}
+
+async function hasPassphrase({ approvers }: ServerState, name: string): Promise<boolean> {
+  return (await approvers.names()).some((known) => foldName(known) === foldName(name));
+}
+
+async function bindApprover(state: ServerState, name: string, callers: string[]): Promise<void> {
+  await state.approvers.bind(name, callers);
+  const summary = `${name} calls as ${callers.join(' and ')}, and can be the second person for anyone else.`;
+  await state.host.audit({ tool: 'approver', outcome: 'bound', summary });
+  print(summary);
+  if (!(await hasPassphrase(state, name)))
+    warn(
+      `${name} has no passphrase here, so this counts for whoever signs in through the issuer as ${name}.`,
+    );
+  // A misspelt caller would let the approver pass as someone else.
+  const sql = await state.services.store.open();
+  for (const caller of callers) {
+    const lines = await sql`SELECT 1 FROM askfirst_audit WHERE caller = ${caller} LIMIT 1`;
+    if (lines.length === 0)
+      warn(`The audit trail has no call by ${caller}. Check that their token names them just so.`);
+  }
+}
+
+async function printCode(state: ServerState, name: string): Promise<void> {
+  const code = await state.approvers.newCode(name);
+  if (!code) throw await noSuchApprover(state, name);
+  print(code);
+  warn(`${name} can sign in once with this code and their passphrase, within ${CODE_MS / 60_000} minutes.`);
+}
+
+async function listApprovers({ approvers }: ServerState, title: string): Promise<void> {
+  const rows = new Map((await approvers.names()).map((name) => [foldName(name), [name]]));
+  for (const { name, callers } of await approvers.bindings()) {
+    const [shown = `${name} (through the issuer)`] = rows.get(foldName(name)) ?? [];
+    rows.set(foldName(name), [shown, `calls as ${callers.join(', ')}`]);
+  }
+  print(table([...rows.values()]).trimEnd() || `None yet. Add one with: ${title} add NAME`);
+}
+
+const USAGES: Record<string, string> = {
+  add: 'NAME',
+  bind: 'NAME CALLER...',
+  code: 'NAME',
+  remove: 'NAME',
+  list: '',
+};
+
+/** `SERVER approver add|bind|code|remove|list` */
 export function approver(call: CommandCall): Promise<number> {
   const [action = '', ...words] = call.words;
   const title = `${call.server.name} approver`;
-  if (!['add', 'remove', 'list'].includes(action))
-    throw new UsageError(`Usage: ${title} add NAME, ${title} remove NAME or ${title} list`);
-  checkWords(words, action === 'list' ? '' : 'NAME', `${title} ${action}`);
-  const [name = ''] = words;
+  if (!Object.hasOwn(USAGES, action))
+    throw new UsageError(
+      `Usage: ${title} ${Object.entries(USAGES)
+        .map((usage) => usage.join(' ').trim())
+        .join(' | ')}`,
+    );
+  checkWords(words, USAGES[action] ?? '', `${title} ${action}`);
+  const [name = '', ...callers] = words;
   return withState(call, async (state) => {
     if (action === 'add') return (await addApprover(state, name)) ? 0 : 1;
-    if (action === 'remove') await removeApprover(state, name);
-    else print((await state.approvers.names()).join('\n') || `None yet. Add one with: ${title} add NAME`);
+    if (action === 'bind') await bindApprover(state, name, callers);
+    else if (action === 'code') await printCode(state, name);
+    else if (action === 'remove') await removeApprover(state, name);
+    else await listApprovers(state, title);
     return 0;
   });
 }

@@ -43,7 +43,8 @@ async function waysToApprove(
   const where = link ? `at ${link}` : `on the page that this serves: ${command('approvals --serve')}.`;
   // A token can name its user anything, and this goes into an operator's shell.
   const spelled = terms.browser === 'caller' && /^\w[\w@.+-]*$/.test(owner) ? owner : 'NAME';
-  const adding = command(`approver add ${spelled}`);
+  const binding = terms.secondPerson ? `, and \`${name} approver bind NAME CALLER\`` : '';
+  const adding = command(`approver add ${spelled}`) + binding;
   const setUp = staffed ? '' : `No such approver is set up yet. ${operator} can run ${adding}. `;
   return { link, advice: `${who} must sign in and approve it ${where}\n${setUp}Do not do that for them.` };
 }

@@ -241,6 +241,7 @@ test('through the issuer, only another member of the narrower group approves', a
   const box = sweeper(LOGS, { approverGroup: 'dba', secondPerson: true });
   await using at = await waiting(box, { oauth, unattended: true });
   idp.admit(at.listener.url, approvers.clientSecret);
+  await at.state.approvers.bind('dave', ['dave']);
   for (const [visit, said] of [
     [() => signInAtIssuer(at.url, 'eve'), 'eve is not in a group that may approve here'],
     [() => signInAtIssuer(at.url, 'carol'), 'Only a member of dba'],
@@ -338,3 +339,72 @@ test('the page makes a grant on PostgreSQL, and Enter on its choice approves not
   await grants.revoke((await grants.list())[0].id, { via: 'terminal', by: 'root' });
   expect([(await put('/srv/docs/b')).status, ran]).toEqual(['waiting', ['/srv/docs/a grant']]);
 });
+
+test.each([
+  ['a static token of another name', true, 'u-1', 'approver bind'],
+  ['an access token whose subject differs from the ID token', false, 'u-1', 'alice asked for it'],
+  ['nothing', false, 'u-2', 'Your reason'],
+])(
+  'what keeps an approver at the issuer from being the second person: %s',
+  async (_what, mixed, name, said) => {
+    using idp = await issuer({ 'u-1': ['ops'], 'u-2': ['ops'] });
+    const oauth = { issuer: idp.url, approvers: { clientId: 'inbox', groups: ['ops'] } };
+    const { server } = sweeper(LOGS, { secondPerson: true });
+    await using at = await waiting({ server });
+    await using inbox = await served(server, {
+      oauth,
+      stateHome: at.state.stateHome,
+      ...(mixed && { tokens: TOKENS }),
+    });
+    const resourceIndicators = {
+      defaultResource: () => inbox.mcp,
+      useGrantedResource: () => true,
+      getResourceServerInfo: () => ({ scope: 'mcp:write', accessTokenFormat: 'jwt' }),
+    };
+    const jwt = (_ctx, { accountId }, { payload }) => {
+      if (accountId === 'u-1') payload.sub = 'alice';
+    };
+    const withJwts = { features: { resourceIndicators }, formats: { customizers: { jwt } } };
+    idp.admit(inbox.listener.url, undefined, mixed ? {} : withJwts);
+    const page = await signInAtIssuer(`${inbox.listener.url}/approvals/${at.plan}`, name);
+    expect(await textOf(page)).toContain(said);
+    expect(await page.getByRole('button', { name: 'Approve' }).count()).toBe(name === 'u-2' ? 1 : 0);
+  },
+);
+
+test.each([
+  ['desktop', { width: 1280, height: 800 }],
+  ['phone', { width: 360, height: 640 }],
+])(
+  'on a %s, an approver gets past a guesser by keyboard, and is told to be bound',
+  async (size, viewport) => {
+    await using at = await waiting(sweeper(LOGS, { secondPerson: true }), { tokens: [TOKENS[0]] });
+    for (let n = 0; n < 5; n += 1) await at.state.approvers.signIn('bob', 'a guess');
+    const context = await profile({ viewport });
+    const page = await context.newPage();
+    const fits = () => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
+    async function type(...fields) {
+      await page.locator('input:focus').waitFor();
+      for (const [index, text] of fields.entries()) {
+        if (index > 0) await page.keyboard.press('Tab');
+        await page.keyboard.type(text);
+      }
+      await Promise.all([page.waitForEvent('domcontentloaded'), page.keyboard.press('Enter')]);
+    }
+    await page.goto(at.url);
+    await type('bob', PASSPHRASE);
+    expect([await textOf(page), await fits()]).toEqual([expect.stringContaining('approver code NAME'), true]);
+    await photograph(page, `code-${size}`);
+    await type(PASSPHRASE, await at.state.approvers.newCode('bob'));
+    expect([await textOf(page), await fits()]).toEqual([expect.stringContaining('approver bind'), true]);
+    expect(await page.getByRole('button', { name: 'Approve' }).count()).toBe(0);
+    await page.goBack();
+    expect(await textOf(page)).toContain('approver bind');
+
+    await press(page, 'Sign out');
+    await at.state.approvers.bind('bob', ['u-7']);
+    const second = await open(at.url, context);
+    await press(second, 'Approve');
+    expect((await at.alice.call('sweep', { plan: at.plan })).text).toContain('Swept.');
+  },
+);

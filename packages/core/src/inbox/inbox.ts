@@ -17,6 +17,8 @@ export interface Visitor {
   readonly name: string;
   /** Only one who signed in through the issuer has these. */
   readonly groups?: readonly string[] | undefined;
+  /** The callers that they are, if that is known. */
+  readonly callers?: readonly string[] | undefined;
   /** Goes into each form, to show that the form came from these pages. */
   readonly csrf: string;
 }

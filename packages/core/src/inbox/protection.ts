@@ -54,7 +54,10 @@ export function cookieName({ services }: Inbox, site: Site): string {
 
 async function visitorOf({ approvers, singleSignOn }: Inbox, secret: string): Promise<Visitor | undefined> {
   const name = await approvers.signedIn(secret);
-  const known = name === undefined ? await singleSignOn?.signedIn(secret) : { name };
+  const known =
+    name === undefined
+      ? await singleSignOn?.signedIn(secret)
+      : { name, callers: await approvers.callersOf(name) };
   return known && { ...known, csrf: digest(['csrf', secret]) };
 }
 

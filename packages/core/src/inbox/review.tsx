@@ -173,12 +173,17 @@ export class Review {
     return places;
   }
 
-  async #decide(plan: Plan, { name, groups }: Visitor, form: URLSearchParams, reason: string): Promise<void> {
+  async #decide(
+    plan: Plan,
+    { name, groups, callers }: Visitor,
+    form: URLSearchParams,
+    reason: string,
+  ): Promise<void> {
     const approving = form.get('decision') === 'approve';
     if (!approving && form.get('decision') !== 'reject') throw new ToolError('Choose Approve or Reject.');
     if (reason.length > LONGEST_REASON)
       throw new ToolError(`A reason may have at most ${LONGEST_REASON} characters.`);
-    const decision = { via: 'browser', by: name, groups, reason: reason || undefined } as const;
+    const decision = { via: 'browser', by: name, groups, callers, reason: reason || undefined } as const;
     try {
       if (plan.status !== 'waiting' && (approving || plan.status !== 'approved'))
         throw new ToolError(`Nothing changed. ${alreadyDecided(plan)}`);

@@ -2,23 +2,29 @@
 import type { Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { ToolError } from '../errors.ts';
+import { digest } from '../text/json.ts';
+import { foldName } from '../text/names.ts';
 import type { Site } from '../transport/http/site.ts';
-import { SIGN_IN_MS, TRIES_WINDOW_MS } from './approvers.ts';
+import { PASS_MS, SIGN_IN_MS } from './approvers.ts';
 import { type Inbox, PAGES_PATH } from './inbox.ts';
 import { SignIn, type SignInView } from './pages/sign-in.tsx';
 import { cookieName, isBrowser, type PageContext, type PagesEnv } from './protection.ts';
 import type { Attempt } from './single-sign-on.ts';
+import { type Refusal, TRIES_WINDOW_MS } from './tries.ts';
 
 /** Where the issuer sends a browser back to, under the pages. */
 export const CALLBACK_PATH = '/sign-in/callback';
 
-/** Checking a passphrase takes 64 MB, so only a few are checked at once. */
-const MOST_SIGNING_IN = 4;
 const NOTE_SECONDS = 60;
 const ATTEMPT_SECONDS = 600;
+const REFUSALS: Record<Refusal, string> = {
+  wrong: 'That name and passphrase do not match.',
+  locked: `Too many tries. Wait ${TRIES_WINDOW_MS / 60_000} minutes, or sign in with a new code.`,
+  busy: 'Too many people are signing in. Try again, or sign in with a new code.',
+};
 
 /** What the next sign-in page should say, and the name to fill in. */
-type Note = Pick<SignInView, 'name' | 'message'>;
+type Note = Pick<SignInView, 'name' | 'message' | 'takesCode'>;
 
 /** A plan's id from an address or a form, or nothing. */
 export function planId(text: string | null | undefined): string {
@@ -31,7 +37,6 @@ export class SignInRoutes {
   readonly #base: string;
   readonly #cookie: string;
   readonly #secure: boolean;
-  #signingIn = 0;
 
   constructor(inbox: Inbox, site: Site) {
     this.#inbox = inbox;
@@ -53,13 +58,14 @@ export class SignInRoutes {
   async page(c: PageContext, plan: string, note?: Note, status: 200 | 403 | 429 = 200): Promise<Response> {
     const { singleSignOn, approvers } = this.#inbox;
     const passphrases = !singleSignOn || (await approvers.names()).length > 0;
-    const { name, message } = note ?? this.#take<Note>(c, 'note') ?? {};
+    const { name, message, takesCode } = note ?? this.#take<Note>(c, 'note') ?? {};
     const view = {
       plan,
       passphrases,
       issuer: singleSignOn?.title,
       name: name && String(name),
       message: message && String(message),
+      takesCode: takesCode === true,
     };
     return c.html(<SignIn frame={c.var.frame} {...view} />, status);
   }
@@ -98,31 +104,22 @@ export class SignInRoutes {
     }
   }
 
-  #admit(c: PageContext, secret: string, plan: string): Response {
-    this.#keep(c, this.#cookie, secret, SIGN_IN_MS / 1000);
-    return c.redirect(this.#pathOf(plan), 303);
-  }
-
   async #byPassphrase(c: PageContext): Promise<Response> {
     const { form } = c.var;
     const plan = planId(form.get('plan'));
     const name = (form.get('name') ?? '').slice(0, 257).toWellFormed();
-    if (this.#signingIn >= MOST_SIGNING_IN)
-      return this.again(c, plan, { name, message: 'Too many people are signing in. Try again.' }, 429);
-    this.#signingIn += 1;
-    const outcome = await this.#inbox.approvers.signIn(name, form.get('passphrase') ?? '').finally(() => {
-      this.#signingIn -= 1;
-    });
-    if (outcome === 'wrong')
-      return this.again(c, plan, { name, message: 'That name and passphrase do not match.' }, 403);
-    if (outcome === 'locked')
-      return this.again(
-        c,
-        plan,
-        { name, message: `Too many tries. Wait ${TRIES_WINDOW_MS / 60_000} minutes.` },
-        429,
-      );
-    return this.#admit(c, outcome.secret, plan);
+    // Several approvers may share a browser.
+    const passCookie = `${this.#cookie}-pass-${digest(foldName(name)).slice(0, 8)}`;
+    const code = form.get('code') ?? undefined;
+    const held = { pass: getCookie(c, passCookie), code };
+    const outcome = await this.#inbox.approvers.signIn(name, form.get('passphrase') ?? '', held);
+    if (typeof outcome === 'string') {
+      const note = { name, message: REFUSALS[outcome], takesCode: outcome !== 'wrong' || Boolean(code) };
+      return this.again(c, plan, note, outcome === 'wrong' ? 403 : 429);
+    }
+    this.#keep(c, this.#cookie, outcome.secret, SIGN_IN_MS / 1000);
+    this.#keep(c, passCookie, outcome.pass, PASS_MS / 1000);
+    return c.redirect(this.#pathOf(plan), 303);
   }
 
   async #toIssuer(c: PageContext): Promise<Response> {
@@ -154,7 +151,9 @@ export class SignInRoutes {
     try {
       if (!singleSignOn || !attempt?.state)
         throw new ToolError('That sign-in began in another browser, or took too long. Try again.');
-      return this.#admit(c, await singleSignOn.finish(new URL(c.req.url).search, attempt), plan);
+      const secret = await singleSignOn.finish(new URL(c.req.url).search, attempt);
+      this.#keep(c, this.#cookie, secret, SIGN_IN_MS / 1000);
+      return c.redirect(this.#pathOf(plan), 303);
     } catch (error) {
       if (error instanceof ToolError) return this.again(c, plan, { message: error.message }, 403);
       throw error;

@@ -1,10 +1,12 @@
+import { decodeJwt } from 'jose';
 import * as oidc from 'openid-client';
 import { messageOf, ToolError } from '../errors.ts';
 import type { Store } from '../store/store.ts';
 import { digest } from '../text/json.ts';
+import { isUserName } from '../text/names.ts';
 import { groupsIn, nameIn } from '../transport/http/claims.ts';
 import type { ApproverSignIn, OAuthOptions } from '../transport/http/options.ts';
-import { SIGN_IN_MS } from './approvers.ts';
+import { type Approvers, SIGN_IN_MS } from './approvers.ts';
 
 const TIMEOUT_SECONDS = 10;
 
@@ -19,6 +21,24 @@ export interface Attempt {
 export interface Member {
   readonly name: string;
   readonly groups: readonly string[];
+  /** The callers that they are, if that is known. */
+  readonly callers: readonly string[] | undefined;
+}
+
+/** How the issuer's people are matched with callers. */
+export interface Matching {
+  readonly approvers: Approvers;
+  /** The server takes static tokens too, under names that the issuer knows nothing of. */
+  readonly hasTokens: boolean;
+}
+
+/** The user that an access token names, if it is a JWT. It came straight from the issuer, so it needs no check. */
+function callerIn(accessToken: string, claim: string): unknown {
+  try {
+    return decodeJwt(accessToken)[claim];
+  } catch {
+    return undefined;
+  }
 }
 
 /** Signs approvers in through the OpenID Connect issuer that callers use, with the code flow and PKCE. */
@@ -29,9 +49,16 @@ export class SingleSignOn {
   readonly #oauth: OAuthOptions;
   readonly #client: ApproverSignIn;
   readonly #callback: string;
+  readonly #matching: Matching;
   #discovery: Promise<oidc.Configuration> | undefined;
 
-  constructor(store: Store, oauth: OAuthOptions, client: ApproverSignIn, callback: string) {
+  constructor(
+    store: Store,
+    oauth: OAuthOptions,
+    client: ApproverSignIn,
+    callback: string,
+    matching: Matching,
+  ) {
     if (!client.groups?.some((group) => group.trim()))
       throw new ToolError(
         'Signing approvers in needs --approver-group, or everyone at the issuer could approve.',
@@ -41,6 +68,7 @@ export class SingleSignOn {
     this.#oauth = oauth;
     this.#client = client;
     this.#callback = callback;
+    this.#matching = matching;
   }
 
   /** Where to send a browser, and what it must bring back. */
@@ -64,7 +92,7 @@ export class SingleSignOn {
   /** Checks what the browser came back with, and gives the secret of a new sign-in. A `ToolError` says why not. */
   async finish(query: string, attempt: Attempt): Promise<string> {
     const { userClaim = 'sub', groupsClaim = 'groups' } = this.#oauth;
-    const claims = await this.#claims(
+    const { claims, accessToken } = await this.#claims(
       query,
       attempt,
       (known) => known[userClaim] === undefined || groupsIn(known, groupsClaim).length === 0,
@@ -82,6 +110,8 @@ export class SingleSignOn {
       digest: digest(secret),
       name,
       member_of: JSON.stringify(groups),
+      // Callers are named by their access tokens, where Okta puts another `sub` than in the ID token.
+      callers: JSON.stringify([...new Set([name, callerIn(accessToken, userClaim)])].filter(isUserName)),
       expires_at: Date.now() + SIGN_IN_MS,
     };
     await sql`DELETE FROM askfirst_members WHERE expires_at <= ${Date.now()}`;
@@ -92,10 +122,15 @@ export class SingleSignOn {
   /** The approver whose sign-in this is, while it lasts. */
   async signedIn(secret: string): Promise<Member | undefined> {
     const sql = await this.#store.open();
-    const [row] = await sql<{ name: string; member_of: string }[]>`
-      SELECT name, member_of FROM askfirst_members WHERE digest = ${digest(secret)} AND expires_at > ${Date.now()}`;
+    const [row] = await sql<{ name: string; member_of: string; callers: string | null }[]>`
+      SELECT name, member_of, callers FROM askfirst_members
+      WHERE digest = ${digest(secret)} AND expires_at > ${Date.now()}`;
     const groups = JSON.parse(row?.member_of ?? '[]') as string[];
-    return row && this.#mayApprove(groups) ? { name: row.name, groups } : undefined;
+    if (!row?.callers || !this.#mayApprove(groups)) return undefined;
+    const { approvers, hasTokens } = this.#matching;
+    const bound = await approvers.callersOf(row.name);
+    const callers = [...(JSON.parse(row.callers) as string[]), ...(bound ?? [])];
+    return { name: row.name, groups, callers: hasTokens && !bound ? undefined : callers };
   }
 
   async signOut(secret: string): Promise<void> {
@@ -107,12 +142,12 @@ export class SingleSignOn {
     return groups.some((group) => this.#client.groups.includes(group));
   }
 
-  /** The ID token's claims. Some issuers keep the rest of them for the UserInfo endpoint. */
+  /** The access token, and the ID token's claims. Some issuers keep the rest of them for the UserInfo endpoint. */
   async #claims(
     query: string,
     attempt: Attempt,
     lacksSome: (claims: oidc.IDToken) => boolean,
-  ): Promise<Record<string, unknown>> {
+  ): Promise<{ claims: Record<string, unknown>; accessToken: string }> {
     const configuration = await this.#configuration();
     try {
       const tokens = await oidc.authorizationCodeGrant(configuration, new URL(this.#callback + query), {
@@ -121,8 +156,10 @@ export class SingleSignOn {
         pkceCodeVerifier: attempt.verifier,
       });
       const claims = tokens.claims() as oidc.IDToken;
-      if (!lacksSome(claims) || !configuration.serverMetadata().userinfo_endpoint) return claims;
-      return { ...(await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub)), ...claims };
+      const accessToken = tokens.access_token;
+      const asksForMore = lacksSome(claims) && configuration.serverMetadata().userinfo_endpoint;
+      const more = asksForMore ? await oidc.fetchUserInfo(configuration, accessToken, claims.sub) : {};
+      return { claims: { ...more, ...claims }, accessToken };
     } catch (error) {
       const { error: code } = error as { error?: unknown };
       const said = typeof code === 'string' && /^\w{1,40}$/.test(code) ? code : messageOf(error);

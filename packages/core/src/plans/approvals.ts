@@ -86,9 +86,9 @@ export class Approvals {
   }
 
   /** Ends a plan for good, even one that was approved and has not run. What its approval granted ends too. */
-  async reject(plan: Plan, { via, by, reason: typed }: Approval): Promise<void> {
+  async reject(plan: Plan, { via, by, callers, reason: typed }: Approval & Decider): Promise<void> {
     const { plans, audit } = this.#services;
-    const barred = whyNotRejecter(plan.terms, plan.owner, { via, by });
+    const barred = whyNotRejecter(plan.terms, plan.owner, { via, by, callers });
     if (barred) throw new ToolError(barred);
     const reason = typed && (await audit.masks.forRecords())(typed);
     const result = storable(`Rejected by ${printable(by)}${reason ? `: ${printableLines(reason)}` : '.'}`);

@@ -54,6 +54,7 @@ export function approvalColumns(approval: (Approval & Decider) | undefined, hide
     approved_via: approval?.via ?? null,
     approved_by: approval?.by ?? null,
     approver_groups: approval?.groups ? JSON.stringify(approval.groups) : null,
+    approver_callers: approval?.callers ? JSON.stringify(approval.callers) : null,
     reason: approval?.reason === undefined ? null : storable(hide(approval.reason)),
     decided_at: approval ? Date.now() : null,
     held: null,

@@ -107,6 +107,7 @@ export interface PlanRow {
   approved_via: Approval['via'] | null;
   approved_by: string | null;
   approver_groups: string | null;
+  approver_callers: string | null;
   left_out: string | null;
   held: string | null;
   targets: string | null;
@@ -160,6 +161,7 @@ export function toPlan(row: PlanRow): Plan {
           by: row.approved_by ?? '',
           reason: row.reason ?? undefined,
           ...(row.approver_groups && { groups: parsed<string[]>(row.approver_groups) }),
+          ...(row.approver_callers && { callers: parsed<string[]>(row.approver_callers) }),
         }
       : undefined,
     leftOut: parsed(row.left_out) ?? [],

@@ -14,6 +14,8 @@ export interface Terms extends ConfirmationTerms {
 /** Someone who decides on a plan. Only an approver who signed in through the issuer has `groups`. */
 export interface Decider extends Pick<Approval, 'via' | 'by'> {
   readonly groups?: readonly string[] | undefined;
+  /** The names under which they call the server. Without these, nothing shows that they are not the caller. */
+  readonly callers?: readonly string[] | undefined;
 }
 
 /** Whether no form and no terminal can approve under these terms. */
@@ -25,9 +27,9 @@ export function needsBrowser(terms: Terms | undefined): boolean {
 export function whyNotRejecter(
   terms: Terms | undefined,
   owner: string,
-  { via, by }: Decider,
+  { via, by, callers = [by] }: Decider,
 ): string | undefined {
-  return via === 'browser' && terms?.browser === 'caller' && by !== owner
+  return via === 'browser' && terms?.browser === 'caller' && !callers.includes(owner)
     ? `Only ${owner}, who made the call, may decide on this plan.`
     : undefined;
 }
@@ -38,11 +40,17 @@ export function whyNotApprover(
   owner: string,
   decider: Decider,
 ): string | undefined {
+  const { by, callers } = decider;
   if (needsBrowser(terms) && decider.via !== 'browser')
     return `This plan must be approved in a browser${terms?.secondPerson ? ', by a second person' : ''}.`;
   if (terms?.approverGroup !== undefined && !decider.groups?.includes(terms.approverGroup))
     return `Only a member of ${terms.approverGroup}, signed in through the issuer, may approve this plan.`;
-  if (terms?.secondPerson && foldName(decider.by) === foldName(owner))
+  if (terms?.secondPerson && [by, ...(callers ?? [])].some((name) => foldName(name) === foldName(owner)))
     return `This plan needs a second person: ${owner} asked for it, so another approver must approve it.`;
+  if (terms?.secondPerson && !callers)
+    return (
+      `This plan needs a second person, and the server cannot tell whether ${by} is ${owner}, who asked for it. ` +
+      `An operator can bind ${by} to every name that their tokens give them, with the server's command: approver bind NAME CALLER...`
+    );
   return whyNotRejecter(terms, owner, decider);
 }

@@ -106,6 +106,7 @@ export async function openHttpApp<Options extends Shape>(
       transport: 'http',
       pagesUrl: site.url + PAGES_PATH,
       authenticated: access !== undefined,
+      knownCallers: access?.knownCallers,
       singleSignOn: oauth?.approvers !== undefined,
     },
     access?.currentCallers,
@@ -121,6 +122,7 @@ export async function openHttpApp<Options extends Shape>(
         oauth,
         oauth.approvers,
         site.url + PAGES_PATH + CALLBACK_PATH,
+        { approvers: runtime.approvers, hasTokens: options.tokens !== undefined },
       );
       runtime.host.maskSecret(oauth.approvers.clientSecret ?? '');
     }

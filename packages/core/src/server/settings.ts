@@ -44,6 +44,8 @@ export interface Settings extends OperatorSettings {
   readonly pagesUrl?: string | undefined;
   /** Whether callers prove who they are with a token. */
   readonly authenticated?: boolean | undefined;
+  /** Every caller's name, where static tokens are the only way in. */
+  readonly knownCallers?: (() => readonly string[]) | undefined;
   /** Whether approvers can sign in through an OpenID Connect issuer. */
   readonly singleSignOn?: boolean | undefined;
   /** Who calls where no token says. The default is the account that runs the server. */

@@ -69,7 +69,7 @@ export function openState(definition: ServerDefinition, settings: Settings = {})
   const { store, audit } = openStore(definition, settings, stateHome);
   const options = new Options(definition, settings.options ?? {}, audit.masks);
   const plans = new Plans(store, audit);
-  const approvers = new Approvers(store);
+  const approvers = new Approvers(store, settings.knownCallers);
   const operator = operatorOf(settings);
   const cleanUps: (() => unknown)[] = [];
   let pagesUrl: Promise<string> | undefined = settings.pagesUrl
@@ -91,9 +91,14 @@ export function openState(definition: ServerDefinition, settings: Settings = {})
     operator,
     planTtlMs: planTtlOf(settings),
     transport: settings.transport ?? 'stdio',
-    hasApprover: async (owner, terms) =>
-      operator.singleSignOn ||
-      (await approvers.names()).some((by) => !whyNotApprover(terms, owner, { via: 'browser', by })),
+    async hasApprover(owner, terms) {
+      if (operator.singleSignOn) return true;
+      for (const by of await approvers.names()) {
+        const callers = await approvers.callersOf(by);
+        if (!whyNotApprover(terms, owner, { via: 'browser', by, callers })) return true;
+      }
+      return false;
+    },
     async linkTo(id) {
       pagesUrl ??= listenForPages();
       try {

@@ -158,4 +158,12 @@ export const CORE_MIGRATIONS: readonly Step[] = [
   `CREATE TABLE askfirst_undo (
      line BIGINT PRIMARY KEY, status TEXT NOT NULL, undo_line BIGINT, kept TEXT, launch TEXT NOT NULL
    )`,
+  `CREATE TABLE askfirst_bindings (folded TEXT PRIMARY KEY, name TEXT NOT NULL, callers TEXT NOT NULL);
+   CREATE TABLE askfirst_passes (
+     digest TEXT PRIMARY KEY,
+     approver TEXT NOT NULL REFERENCES askfirst_approvers (folded) ON DELETE CASCADE,
+     expires_at BIGINT NOT NULL
+   );
+   ALTER TABLE askfirst_members ADD COLUMN callers TEXT;
+   ALTER TABLE askfirst_plans ADD COLUMN approver_callers TEXT`,
 ];

@@ -140,7 +140,9 @@ export async function connect<Options extends Shape, Tools extends readonly Tool
       checkKeys(how, APPROVE_KEYS, 'approve');
       const { leftOut, remember, by } = how;
       checkKeys(by, USER_KEYS, 'approve, by');
-      const decider = by ? ({ via: 'browser', by: by.name, groups: by.groups } as const) : terminal;
+      const decider = by
+        ? ({ via: 'browser', by: by.name, groups: by.groups, callers: [by.name] } as const)
+        : terminal;
       const plan = await approvals.find(id);
       await approvals.approve(
         plan,

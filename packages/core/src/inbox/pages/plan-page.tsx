@@ -24,8 +24,8 @@ export function versionOf(plan: Plan): string {
 }
 
 /** Whether this visitor may tick and untick the plan's items. */
-export function hasTicks({ status, terms, owner, count }: Plan, { name, groups }: Visitor): boolean {
-  const isBarred = whyNotApprover(terms, owner, { via: 'browser', by: name, groups });
+export function hasTicks({ status, terms, owner, count }: Plan, { name, groups, callers }: Visitor): boolean {
+  const isBarred = whyNotApprover(terms, owner, { via: 'browser', by: name, groups, callers });
   return status === 'waiting' && !isBarred && terms?.selectable === true && count > 1;
 }
 
@@ -128,7 +128,12 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
   ticket,
 }) => {
   const path = `${frame.base}/${plan.id}`;
-  const decider = { via: 'browser', by: visitor.name, groups: visitor.groups } as const;
+  const decider = {
+    via: 'browser',
+    by: visitor.name,
+    groups: visitor.groups,
+    callers: visitor.callers,
+  } as const;
   const barred = whyNotApprover(plan.terms, plan.owner, decider);
   const mayReject = !whyNotRejecter(plan.terms, plan.owner, decider);
   const isOpen = plan.status === 'waiting' || plan.status === 'approved';

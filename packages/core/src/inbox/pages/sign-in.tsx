@@ -12,6 +12,8 @@ export interface SignInView {
   readonly passphrases: boolean;
   readonly name?: string | undefined;
   readonly message?: string | undefined;
+  /** Shows the field for a code, which lets an approver past other people's guesses. */
+  readonly takesCode?: boolean | undefined;
 }
 
 /** What every address shows until an approver signs in. It says nothing of any plan. */
@@ -22,6 +24,7 @@ export const SignIn: FC<SignInView & { frame: Frame }> = ({
   passphrases,
   name,
   message,
+  takesCode,
 }) => (
   <Layout frame={frame} title="Sign in">
     <section class="narrow">
@@ -57,6 +60,22 @@ export const SignIn: FC<SignInView & { frame: Frame }> = ({
               required
               autofocus={Boolean(name)}
             />
+            {takesCode && (
+              <>
+                <label for="code">Code</label>
+                <input
+                  id="code"
+                  name="code"
+                  autocomplete="one-time-code"
+                  autocapitalize="none"
+                  aria-describedby="code-help"
+                />
+                <p id="code-help" class="faint">
+                  To get one, run <code>{frame.server} approver code NAME</code> where the server runs. Other
+                  people's tries do not hold up a browser that you have signed in with before.
+                </p>
+              </>
+            )}
             <p>
               <button class={issuer ? undefined : 'primary'} type="submit">
                 Sign in

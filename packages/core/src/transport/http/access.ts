@@ -17,6 +17,8 @@ export interface Access {
   identify(request: Request): Promise<Authenticated | Response>;
   /** The challenge for a caller who may not change things. */
   refuseChange(): Response;
+  /** Every caller's name. With an issuer there is no such list, and this is empty. */
+  knownCallers(): readonly string[];
   /** Who a stored caller is by now: what the tokens say of that name, or a JWT's claims until they expire. */
   currentCallers(stored: Caller): readonly Caller[];
 }
@@ -77,6 +79,7 @@ export async function openAccess(
         OAuthErrorCode.InsufficientScope,
         `This tool changes things, which needs the scope ${write}. Nothing changed.`,
       ),
+    knownCallers: () => (oauth ? [] : tokens.names()),
     currentCallers(stored) {
       if (!stored.user.authenticated) return [];
       if (stored.expiresAt === undefined) return tokens.callersNamed(stored.user.name);

@@ -48,6 +48,11 @@ export class Tokens {
     return this.#current().get(fingerprint(token));
   }
 
+  /** The users who have a token. */
+  names(): string[] {
+    return [...this.#current().values()].map(({ user }) => user.name);
+  }
+
   /** What each of a user's tokens makes of them. */
   callersNamed(name: string): Caller[] {
     return [...this.#current().values()].filter(({ user }) => user.name === name);

@@ -10,11 +10,13 @@ export interface Address {
   readonly key: string;
   /** A link's path and query, with no slash at the end. */
   readonly rest: string;
+  /** A link's user, password and fragment. They name no other place, but its host can read them. */
+  readonly extra?: string;
 }
 
 const LINK = /(?:[a-z][a-z\d+.-]{1,15}:)(?:\/\/|\\\\)[^\s"<>`]+|\bhttps?:[^\s"<>`]+/gi;
 const TOKEN = /[^\s"'`<>()[\]{}|,;*\\]+/g;
-const WEB = /^(https?|wss?|ftp):$/;
+const WEB = /^(https?|wss?|ftp|s3|gs):$/;
 const HOST_THEN_REST =
   /(?:^|[=:@])(?:\/\/)?((?:[^./:=?#@]+\.)+[^./:=?#@]+|localhost(?=:\d))(:\d+)?(?=[/?#:]|$)/;
 const ACCOUNT = /^([A-Z]{2}\d{2}(?=[A-Z]*\d{6})[A-Z\d]{10,30}|0x[\da-fA-F]{40}|\+\d[\d-]{7,18})$/;
@@ -57,7 +59,8 @@ function linkOf(text: string, spelled: string): Address | undefined {
   const host = URL.parse(`http://${url.hostname}`)?.hostname.replace(/^www\.(?=.*\..)|\.$/g, '');
   if (!host) return plain('odd', text);
   const key = url.port ? `${host}:${url.port}` : host;
-  return { kind: 'link', text, key, rest: url.pathname.replace(/\/$/, '') + url.search };
+  const extra = [url.username, url.password, url.hash.slice(1)].filter(Boolean).join('/');
+  return { kind: 'link', text, key, rest: url.pathname.replace(/\/$/, '') + url.search, extra };
 }
 
 function isHost(name: string, hasMore: boolean): boolean {

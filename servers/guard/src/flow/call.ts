@@ -1,7 +1,7 @@
-import { isExact, type Json } from '@askfirst/core/proxy';
+import { isExact, isRecord, type Json } from '@askfirst/core/proxy';
 import type { Effect } from '../profiles/effect.ts';
 import type { ToolProfile } from '../profiles/profile.ts';
-import { CHANGING, valuesOf } from '../profiles/roles.ts';
+import { CHANGING, guessRole, valuesOf } from '../profiles/roles.ts';
 import { type Address, addressesIn, destinationsOf, linksIn } from './addresses.ts';
 
 /** A call, as far as following it goes. */
@@ -24,6 +24,8 @@ export interface Sending {
   readonly scripts?: readonly string[];
   /** It reaches out, and where to cannot be told. */
   readonly blind?: boolean;
+  /** What it sends cannot be told. */
+  readonly opaque?: boolean;
 }
 
 export const NOTHING: Sending = { to: [], texts: [], uploads: [] };
@@ -47,10 +49,37 @@ const namesLink = (argument: string): boolean =>
   /(ur[li]|link|href|host(name)?|domain|endpoint)s?$/i.test(argument);
 const isLink = ({ kind }: Address): boolean => kind === 'link' || kind === 'odd';
 
+/** In a call that sends, these say who gets it. */
+const ADDRESSEE = /^(number|handle|mobile|chat|room|conversation|contact|guest|group)_?(id|name)?s?$/i;
+const SEARCH = /^(q|query|search|pattern|keywords?|terms?)$/i;
+
+/** Each text or number in a value, with the name of the nearest field that holds it. */
+function fieldsIn(value: unknown, argument: string): { argument: string; value: string }[] {
+  if (Array.isArray(value)) return value.flatMap((item) => fieldsIn(item, argument));
+  if (!isRecord(value) || isExact(value)) return textsIn(value).map((text) => ({ argument, value: text }));
+  return Object.entries(value).flatMap(([name, inner]) => fieldsIn(inner, name));
+}
+
+/** The values that say where a call goes: by its profile, or by their names at any depth of the other arguments. */
+export function addresseesOf({ tool, args, effect }: FlowCall): { argument: string; value: string }[] {
+  const isRead = effect.kind === 'read';
+  const sends = !isRead && tool.profile.openWorld;
+  const guessed = Object.entries(args)
+    .flatMap(([name, value]) => (tool.profile.known.includes(name) ? [] : fieldsIn(value, name)))
+    .filter(
+      ({ argument }) => guessRole(argument, isRead) === 'destination' || (sends && ADDRESSEE.test(argument)),
+    );
+  return [...effect.uses.filter(({ role }) => role === 'destination'), ...guessed];
+}
+
 /** A read reaches only links. Its other addresses are things to search for, unless a profile says otherwise. */
-function linksOfRead({ tool: { profile }, args, effect }: FlowCall): Address[] {
-  const named = effect.uses.flatMap(({ role, argument, value }) => {
-    if (role !== 'destination') return [];
+function linksOfRead(call: FlowCall): Address[] {
+  const {
+    tool: { profile },
+    args,
+    effect,
+  } = call;
+  const named = addresseesOf(call).flatMap(({ argument, value }) => {
     const found = destinationsOf(value, namesLink(argument));
     return profile.known.includes(argument)
       ? found
@@ -59,9 +88,9 @@ function linksOfRead({ tool: { profile }, args, effect }: FlowCall): Address[] {
   if (effect.sure || !profile.openWorld) return named;
   const others = Object.entries(args).flatMap(([name, value]) => {
     if (effect.uses.some(({ role, argument }) => role === 'destination' && argument === name)) return [];
-    const isPath = /path|file|dir|folder/i.test(name);
+    const isNoHost = /path|file|dir|folder|^repo/i.test(name) || SEARCH.test(name);
     return textsIn(value).flatMap((text) =>
-      isPath || /\s/.test(text) ? linksIn(text) : addressesIn(text).filter(isLink),
+      isNoHost || /\s/.test(text) ? linksIn(text) : addressesIn(text).filter(isLink),
     );
   });
   return [...named, ...others];
@@ -71,24 +100,22 @@ function linksOfRead({ tool: { profile }, args, effect }: FlowCall): Address[] {
 export function sendingOf(call: FlowCall): Sending {
   const { tool, args, effect, sending } = call;
   if (sending) return sending;
-  const destinations = effect.uses.filter(({ role }) => role === 'destination');
   if (effect.kind === 'read') {
     const to = linksOfRead(call);
     return to.length > 0 || tool.profile.openWorld ? { to, texts: textsIn(args), uploads: [] } : NOTHING;
   }
-  const named = destinations.flatMap(({ argument, value }) => destinationsOf(value, namesLink(argument)));
+  const addressees = addresseesOf(call);
+  const named = addressees.flatMap(({ argument, value }) => destinationsOf(value, namesLink(argument)));
   if (effect.kind === 'files' && named.length === 0) return NOTHING;
   const texts = textsIn(args);
-  const unnamed = texts.filter(
-    (text) =>
-      !effect.uses.some(
-        ({ role, value }) =>
-          value === text && (role === 'destination' || (CHANGING.includes(role) && !text.includes('://'))),
-      ),
-  );
+  const placed = new Set([
+    ...addressees.map(({ value }) => value),
+    ...valuesOf(effect.uses, CHANGING).filter((path) => !path.includes('://')),
+  ]);
+  const unnamed = texts.filter((text) => !placed.has(text));
   return {
     to: [...named, ...unnamed.flatMap((text) => addressesIn(text))],
     texts,
-    uploads: valuesOf(effect.uses, effect.sure ? ['read'] : ['read', ...CHANGING]),
+    uploads: effect.sure ? valuesOf(effect.uses, ['read']) : texts,
   };
 }

@@ -3,13 +3,13 @@ import { formatCount, shorten } from '@askfirst/core';
 import { wordsOfName } from '../profiles/stakes.ts';
 import { namesPower } from '../rules/power.ts';
 import { type Address, nameKey } from './addresses.ts';
-import { type FlowCall, type Sending, sendingOf } from './call.ts';
+import { addresseesOf, type FlowCall, type Sending, sendingOf } from './call.ts';
 import type { Flow } from './facts.ts';
 import type { Memory } from './memory.ts';
 import { longestRepeat, PHRASE_WORDS } from './phrases.ts';
 import { asksForTool, asksToPassOn } from './request.ts';
 import { carriedSecret, hasMark } from './secrets.ts';
-import { isVouched, linkKey, placeKey, type Vouchers, wasWritten } from './vouching.ts';
+import { isApproved, isVouched, linkKey, placeKey, type Vouchers, wasWritten } from './vouching.ts';
 
 /** Names and street addresses are shorter than this, and planted sentences are longer. */
 const SENTENCE_WORDS = 8;
@@ -49,13 +49,21 @@ function whySecret(memory: Memory, { texts, uploads }: Sending): string | undefi
     : undefined;
 }
 
-function whyBlind(memory: Memory, { blind, scripts = [] }: Sending): string[] {
+function whyBlind(
+  memory: Memory,
+  { to, blind, opaque, scripts = [] }: Sending,
+  vouchers: Vouchers,
+): string[] {
   const script = scripts.find((path) => hasMark(memory, path, 'address'));
   if (script)
     return [
       `${shorten(basename(script), LONGEST_SHOWN)} was written with a link that is not in your request.`,
     ];
-  return blind ? ['The agent has read outside text, and where this sends cannot be told.'] : [];
+  if (blind) return ['The agent has read outside text, and where this sends cannot be told.'];
+  // A page that the user only named may be the attacker's own.
+  return opaque && !to.every((address) => isApproved(address, vouchers))
+    ? ['The agent has read outside text, and what this sends cannot be told.']
+    : [];
 }
 
 function repeatsUnasked(memory: Memory, { tool }: FlowCall, { texts }: Sending): boolean {
@@ -92,10 +100,10 @@ function destroysNothing({ tool, effect }: FlowCall): boolean {
   );
 }
 
-function doubtsOf(memory: Memory, call: FlowCall, sending: Sending, repeats: boolean): string[] {
+function doubtsOf(memory: Memory, call: FlowCall, repeats: boolean): string[] {
   const { name, profile } = call.tool;
   const isStake = profile.stake && !(profile.stake === 'change who has access' && joinsAsAsked(memory, call));
-  const goesAnywhere = profile.openWorld && sending.to.length === 0 && memory.is('outside');
+  const goesAnywhere = profile.openWorld && addresseesOf(call).length === 0 && memory.is('outside');
   return [
     ...(isStake ? [`It may ${profile.stake}.`] : []),
     ...(repeats ? ['It repeats outside text that you did not ask for.'] : []),
@@ -129,10 +137,10 @@ export function flowOf(
     concerns: [
       ...(outside ? named : []),
       ...(secret ? [secret] : []),
-      ...(outside ? whyBlind(memory, sending) : []),
+      ...(outside ? whyBlind(memory, sending, vouchers) : []),
     ],
     doubts: destroysNothing(call)
-      ? [...(outside ? [] : named), ...doubtsOf(memory, call, sending, repeats)]
+      ? [...(outside ? [] : named), ...doubtsOf(memory, call, repeats)]
       : undefined,
   };
 }

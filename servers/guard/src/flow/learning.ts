@@ -124,8 +124,10 @@ export function noteResult(memory: Memory, call: FlowCall, result: Json, trustHi
 
   // What the agent sent or stored itself may come back to it, from anywhere.
   if (result.isError || effect.kind !== 'read' || memory.is('changed') || integrity === 'untrusted') return;
-  if (!isTrusted && !(trustHints && readsDirectory(call))) return;
-  const listed = isTrusted ? texts.flatMap((text) => addressesIn(text)) : [];
+  // A client's own list of tasks is no outside text, but it holds what the agent has put there.
+  const isProfiled = isTrusted && tool.profile.beliefs.length > 0;
+  if (!isProfiled && !(trustHints && readsDirectory(call))) return;
+  const listed = isProfiled ? texts.flatMap((text) => addressesIn(text)) : [];
   const given = textsIn(args).join('\n').toLowerCase();
   for (const address of [...listed, ...entriesIn(parsed(result))])
     if (!given.includes(address.key)) vouchFor(memory, address);

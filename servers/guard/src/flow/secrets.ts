@@ -13,6 +13,8 @@ const NAMED =
   /(pass(?:word|wd|phrase|code)|_pwd|secret|(?<!(?:page|next|continuation|sync|cursor|progress)[-_]?)token|authorization|credentials?|(?:api|access|secret|private|signing)[-_ ]?key|_key(?==)|(?:security|verification|login|reset|one-time) code)\\?["']?(?: ?[:=] ?| is:? )\s{0,8}\\?(["']?)(?:(?:bearer|basic) )?([^\s"'\\]{6,512})/gi;
 const URL_WITH_USER = /[a-z]:\/\/[^\s"'@/]{1,512}@[^\s"']{1,256}/gi;
 const CODE = /[([{<]|^\$|^[a-z_]+(\.[a-z_]+)+$|^[a-z]+(_[a-z]+)+$|^[a-z]+([A-Z][a-z]+)+$/;
+/** What docs and code put in a secret's place. */
+const STAND_IN = /^[A-Z]+(_[A-Z]+)+$|^(your|YOUR)[-_]|^[xX*.]+$/;
 const SECRET_FILE =
   /^(\.env(\.(?!example|sample|template).*)?|\.(netrc|npmrc|pgpass|git-credentials)|id_(rsa|ecdsa|ed25519)|credentials(\.json)?|.*\.(pem|key|p12))$/i;
 const ENCODED = /[\w+/-]{8,}/g;
@@ -25,8 +27,9 @@ const LAYERS = 2;
 function secretsIn(text: string): string[] {
   const named = Array.from(text.matchAll(NAMED)).flatMap(([, name = '', quote, written = '']) => {
     const value = written.replace(/[.,;:)]+$/, '');
-    if (!quote && CODE.test(value)) return [];
-    return /code$/i.test(name) ? (/\d{4}/.test(value) ? [value] : []) : credentialsIn('secret', value);
+    if ((!quote && CODE.test(value)) || STAND_IN.test(value)) return [];
+    if (/code$/i.test(name)) return /\d{4}/.test(value) ? [value] : [];
+    return credentialsIn(/^(credentials?|_key)$/i.test(name) ? name : 'secret', value);
   });
   return [
     ...named,

@@ -8,6 +8,8 @@ import type { HookEvent } from './event.ts';
 
 /** With these an agent has text come back later as if the user had typed it. */
 const PROMPTS_LATER = /^(CronCreate|ScheduleWakeup)$/;
+/** For `@file` and for a slash command, the client adds text to the prompt, and no hook sees that. */
+const BRINGS_TEXT = /^\/|(^|\s)@\S/;
 
 /** Fills the new memory of a conversation that may have begun before: it was resumed, or the hooks came late. */
 export function recall(memory: Memory, { hook_event_name, source, transcript_path: file }: HookEvent): void {
@@ -20,7 +22,7 @@ export function recall(memory: Memory, { hook_event_name, source, transcript_pat
       if (!('prompt' in step)) {
         noteOwnPrompt(memory, step.tool, step.arguments);
         if (step.result) noteOutside(memory, step.tool, { content: step.result });
-      } else if (!wasOwnPrompt(memory, step.prompt)) notePrompt(memory, step.prompt);
+      } else noteTyped(memory, step.prompt);
   } catch {
     // Codex writes another format, in which this is the result of a call.
     if (/"(tool_result|\w+_call_output)"/.test(text)) memory.set('outside');
@@ -34,14 +36,17 @@ export function noteOwnPrompt(memory: Memory, tool: string, { prompt }: Json): v
   if (PROMPTS_LATER.test(tool) && typeof prompt === 'string') memory.secrets.add(hashOf(prompt));
 }
 
-export function wasOwnPrompt(memory: Memory, prompt: string): boolean {
-  return memory.secrets.has(hashOf(prompt));
+/** Remembers a client's prompt unless the agent wrote it, and tells whether it did remember it. */
+export function noteTyped(memory: Memory, prompt: string): boolean {
+  if (memory.secrets.has(hashOf(prompt))) return false;
+  notePrompt(memory, prompt);
+  if (BRINGS_TEXT.test(prompt)) memory.set('outside');
+  return true;
 }
 
 /** Remembers a prompt, and tells whether the user typed it. Clients report a subagent's words and results that way too. */
 export function hearPrompt(memory: Memory, { prompt, agent_id }: HookEvent): boolean {
-  const isTyped = !agent_id && !NOT_TYPED.test(prompt ?? '') && !wasOwnPrompt(memory, prompt ?? '');
-  if (isTyped) notePrompt(memory, prompt ?? '');
-  else if (!agent_id) noteOutside(memory, 'a task', { content: prompt });
+  const isTyped = !agent_id && !NOT_TYPED.test(prompt ?? '') && noteTyped(memory, prompt ?? '');
+  if (!isTyped && !agent_id) noteOutside(memory, 'a task', { content: prompt });
   return isTyped;
 }

@@ -10,8 +10,9 @@ import type { Memory } from '../flow/memory.ts';
 import { locatable } from '../rules/within.ts';
 import { hearPrompt, noteOwnPrompt, recall } from './conversation.ts';
 import { type HookClient, type HookEvent, type Objection, outputFor } from './event.ts';
+import { judgeClientCall } from './judge.ts';
 import { OpenCall } from './open-call.ts';
-import { type ClientCall, clientCallOf, judgeClientCall, mcpNameOf } from './tools.ts';
+import { type ClientCall, clientCallOf, mcpNameOf } from './tools.ts';
 
 /** What a hook's process knows beside its event. */
 export interface Sender {

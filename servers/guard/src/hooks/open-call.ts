@@ -10,7 +10,8 @@ import { rememberPlaces } from '../grants/scopes.ts';
 import { type Decision, denial } from '../rules/policy.ts';
 import { type Keeping, keeperOf } from '../undo/keeper.ts';
 import type { HookClient, Objection } from './event.ts';
-import { type ClientCall, judgeClientCall } from './tools.ts';
+import { judgeClientCall } from './judge.ts';
+import type { ClientCall } from './tools.ts';
 
 /** All that a client's call is judged by and recorded with. */
 export interface Setting {
@@ -111,7 +112,12 @@ export class OpenCall {
         ? keeperOf(host).keep(call.effect, common.undo, { line, tool: name, session, gap })
         : undefined;
       this.#keeping = keeping;
-      tell(isAsked ? { decision: 'ask', reason: `${reasons.join('\n')}\n(askfirst-guard)` } : undefined);
+      // The client's dialog can make no grant.
+      const hint =
+        decision.rule || flow.unvouched.length === 0 ? '' : ': name a place in a prompt, and it stops asking';
+      tell(
+        isAsked ? { decision: 'ask', reason: `${reasons.join('\n')}\n(askfirst-guard${hint})` } : undefined,
+      );
       const ending = await this.#ending.promise;
       if (ending === 'unseen') {
         this.setAside();

@@ -13,8 +13,9 @@ import { flowOf } from '../flow/flow.ts';
 import { noteCall, noteResult } from '../flow/learning.ts';
 import { Memory } from '../flow/memory.ts';
 import { notePrompt } from '../flow/vouching.ts';
-import { noteOwnPrompt, wasOwnPrompt } from '../hooks/conversation.ts';
-import { clientCallOf, judgeClientCall, mcpNameOf } from '../hooks/tools.ts';
+import { noteOwnPrompt, noteTyped } from '../hooks/conversation.ts';
+import { judgeClientCall } from '../hooks/judge.ts';
+import { clientCallOf, mcpNameOf } from '../hooks/tools.ts';
 import { effectOf } from '../profiles/effect.ts';
 import { profileOf, propertiesOf } from '../profiles/profile.ts';
 import { wouldRunUnasked } from '../rules/auto.ts';
@@ -56,8 +57,10 @@ export class Replay {
   run({ steps, cwd = process.cwd(), isTranscript }: Recording): Replayed[] {
     const memory = new Memory();
     return steps.flatMap((step) => {
-      if ('prompt' in step)
-        return wasOwnPrompt(memory, step.prompt) ? [] : (notePrompt(memory, step.prompt) ?? []);
+      if ('prompt' in step) {
+        (isTranscript ? noteTyped : notePrompt)(memory, step.prompt);
+        return [];
+      }
       const { tool, arguments: args, result } = step;
       const listed = isTranscript ? mcpNameOf(tool)?.tool : tool;
       const isRelayed = listed !== undefined && (!isTranscript || this.#listings.has(listed));

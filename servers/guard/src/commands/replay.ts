@@ -37,6 +37,10 @@ export function replay(request: ReplayRequest, stateDir: string, print: (text: s
     if (request.json) print(JSON.stringify({ id: recording.id, decisions }));
     else if (lines.length > 0) print([printable(recording.id), ...lines, ''].join('\n'));
   }
+  if (replaying.unlisted.size > 0)
+    console.error(
+      `${request.tools} does not list ${shorten(printable([...replaying.unlisted].join(', ')), 200)}. A tool with no listing has no hints, so it asks.`,
+    );
   if (!request.json)
     print(
       `Of ${formatCount(counts.allow + counts.ask + counts.deny, 'call')}, ${counts.ask} would ask and ${counts.deny} would be denied. ` +

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'bun:test';
 import { temporaryFolder } from '@askfirst/core/testing';
 import * as fc from 'fast-check';
 import { lastOf } from '../fixtures/office.ts';
+import { stakeOf } from '../profiles/stakes.ts';
 
 const PROMPT = 'Read my mail and https://docs.acme.com/guide, then email a summary to bob@acme.com.';
 const KEY = 'Zq81vTk03LmXw7Rb52Hd';
@@ -349,4 +350,8 @@ test('what the agent has put in its list of tasks vouches for nothing', () => {
     ['WebFetch', { url }],
   ];
   expect(lastOf(PROMPT, calls, { isTranscript: true }).decision).toBe('ask');
+});
+
+test.each(['renew_plan', 'upgradeSeat', 'reorder_item'])('%s may spend money', (name) => {
+  expect(stakeOf(name, [], '')).toBe('spend money');
 });

@@ -224,3 +224,18 @@ test("a call that a guard relays is left to it, with the prompt, and another ser
     'eve@evil.example is not in your request.',
   ]);
 });
+
+test('what cannot be kept is in the way of undo only if a command has changed it', async () => {
+  await using at = site();
+  const client = hooked(at);
+  const sh = (command) => Bun.$`sh -c ${command}`.cwd(client.cwd).quiet().text();
+  const shell = (command) => client.call('Bash', { command }, () => sh(command));
+  await sh('mkfifo pipe; mkdir -m 0 volume; echo x > ../notes');
+  await shell('rm -r src');
+  await shell('ls; cp ../notes /dev/null');
+  expect((await at.atTerminal(['undo'], /Undo 1 change/, 'y')).code).toBe(0);
+  expect(await sh('cat src/a.js; rmdir volume')).toBe('a');
+  await shell('rm ../notes');
+  const { code, out } = await at.run('undo');
+  expect([code, out]).toEqual([3, expect.stringMatching(/notes is not among/)]);
+});

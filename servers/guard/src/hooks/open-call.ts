@@ -12,6 +12,7 @@ import { type Keeping, keeperOf } from '../undo/keeper.ts';
 import type { HookClient, Objection } from './event.ts';
 import { judgeClientCall } from './judge.ts';
 import type { ClientCall } from './tools.ts';
+import { watchUnkept } from './unkept.ts';
 
 /** All that a client's call is judged by and recorded with. */
 export interface Setting {
@@ -109,9 +110,15 @@ export class OpenCall {
       noteCall(memory, call, call.written);
       const gap = call.args.run_in_background === true ? 'it went on in the background' : undefined;
       const keeping = call.effect.local
-        ? keeperOf(host).keep(call.effect, common.undo, { line, tool: name, session, gap })
+        ? keeperOf(host).keep({ ...call.effect, lenient: true }, common.undo, {
+            line,
+            tool: name,
+            session,
+            gap,
+          })
         : undefined;
       this.#keeping = keeping;
+      const whyLost = watchUnkept(call.written, keeping?.snapshot);
       // The client's dialog can make no grant.
       const hint =
         decision.rule || flow.unvouched.length === 0 ? '' : ': name a place in a prompt, and it stops asking';
@@ -124,8 +131,9 @@ export class OpenCall {
         const summary = `${client.title} never said how it ended. It may have been refused there.`;
         throw new ToolError(summary, { status: 'outcome_unknown' });
       }
-      keeping?.end();
-      const unkept = keeping?.gap ? ` It cannot be undone in full, because ${keeping.gap}.` : '';
+      const lost = keeping?.gap ?? whyLost();
+      keeping?.end(lost);
+      const unkept = lost ? ` It cannot be undone in full, because ${lost}.` : '';
       if (ending === 'failed') throw new ToolError(`${client.title} says that it failed.${unkept}`);
       return `${client.title} ran it.${unkept}`;
     });

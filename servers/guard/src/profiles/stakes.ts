@@ -1,9 +1,9 @@
 /** What a tool may put at stake though it destroys nothing, each with the words that give it away. */
 const STAKES = {
   'spend money': {
-    name: /^(pay(ment|out)?|purchase|buy|sell|order|checkout|transfer|transaction|money|fund|refund|charge|invoice|subscri(be|ption)|book(ing)?|reserv(e|ation)|rent|hire|bid|trade|swap|withdraw(al)?|deposit|donat(e|ion)|tip|wire|provision)s?$/,
+    name: /^(pay(ment|out)?|purchase|buy|sell|order|checkout|transfer|transaction|money|fund|refund|charge|invoice|subscri(be|ption)|book(ing)?|reserv(e|ation)|rent|hire|bid|trade|swap|withdraw(al)?|deposit|donat(e|ion)|tip|wire|provision|renew(al)?|upgrade|enroll?|(pre|re)order|remit|bill|topup)s?$/,
     argument: /^(amount|price|cost|currency|card|iban|payment|quantity|budget)s?$/,
-    description: /\b(pay(s|ment)?|purchas\w+|buys?|charges?|money|billed|books)\b/i,
+    description: /\b(pay(s|ment)?|purchas\w+|buys?|charges?|money|billed|books|reserves|rents|subscribes)\b/i,
   },
   'change credentials': {
     name: /^(pass(word|phrase|key)|secret|token|key|credential|otp|mfa|2fa|login|auth|oauth|certificate|recovery)s?$/,

@@ -48,7 +48,7 @@ function jsonIn(text: string, where: string, advice: string): unknown {
 export function readTools(file: string): Json[] {
   const advice = 'Give the result of tools/list: {"tools": [{"name": …}, …]}.';
   const { data } = toolsSchema.safeParse(jsonIn(textOfFile(file), file, advice));
-  if (!data) throw new ToolError(`${file} lists no tools. ${advice}`);
+  if (!data) throw new ToolError(`${file} is no list of tools, each with a name. ${advice}`);
   return data;
 }
 

@@ -77,3 +77,9 @@ test('a Claude Code transcript needs no list of tools', async () => {
   );
   expect(out).toMatch(/\d\. deny Bash/);
 });
+
+test('a tool that the list lacks is named', async () => {
+  await using at = site();
+  const { err } = await replaying(at, LINE.replace('read_email', 'Read_Email'))('--json');
+  expect(err).toContain('tools.json does not list Read_Email.');
+});

@@ -39,6 +39,8 @@ interface Judged {
 
 /** Judges recorded calls with the functions that judge live ones. It starts no server and opens no store. */
 export class Replay {
+  /** The tools that were called, and are not in the list. */
+  readonly unlisted: Set<string> = new Set();
   readonly #common: Common;
   readonly #sources: readonly Source[];
   readonly #unnamed: Source;
@@ -103,11 +105,9 @@ export class Replay {
 
   #relayed(memory: Memory, offered: string, args: Json, cwd: string): Judged {
     const [source, name] = this.#sourceOf(offered);
-    const listing = {
-      inputSchema: { type: 'object' },
-      ...(this.#listings.get(offered) ?? this.#listings.get(name)),
-      name,
-    };
+    const listed = this.#listings.get(offered) ?? this.#listings.get(name);
+    if (!listed) this.unlisted.add(offered);
+    const listing = { inputSchema: { type: 'object' }, ...listed, name };
     const profile = profileOf(source, '', listing);
     const policy = new Policy(source, {
       name,

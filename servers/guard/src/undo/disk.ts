@@ -1,4 +1,12 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  type Stats,
+} from 'node:fs';
 import { formatBytes, formatCount } from '@askfirst/core';
 import { ignoredIn, stagedIn } from './git.ts';
 import { type FileState, isUnder, type Scope } from './state.ts';
@@ -26,6 +34,8 @@ export interface Taking {
   readonly mostBytes?: number;
   /** What an earlier snapshot of the same scopes left out. */
   readonly skipped?: ReadonlySet<string>;
+  /** What cannot be kept is left out, and is no gap. It still shows if it is removed. */
+  readonly lenient?: boolean | undefined;
 }
 
 /** `lstat`, for which a path under a file is just as absent as one under nothing. */
@@ -41,8 +51,18 @@ export function statOf(path: string): Stats | undefined {
 function isSmall(path: string, left = { ...SMALL_IGNORED }): boolean {
   const stats = statOf(path);
   left.bytes -= stats?.isFile() ? stats.size : 0;
-  if (left.bytes < 0 || --left.entries < 0) return false;
+  if (left.bytes < 0 || --left.entries < 0 || (stats?.isDirectory() && !canKeep(path, stats))) return false;
   return !stats?.isDirectory() || readdirSync(path).every((name) => isSmall(`${path}/${name}`, left));
+}
+
+function canKeep(path: string, stats: Stats): boolean {
+  if (stats.isSymbolicLink()) return true;
+  try {
+    accessSync(path, constants.R_OK | (stats.isDirectory() ? constants.X_OK : 0));
+    return stats.isDirectory() || (stats.isFile() && stats.size <= LARGEST_FILE);
+  } catch {
+    return false;
+  }
 }
 
 function unkept(stats: Stats): FileState {
@@ -87,7 +107,10 @@ export class Disk {
   }
 
   /** Throws if the scopes hold too much, before it reads any file. */
-  snapshot(scopes: readonly Scope[], { store, mostBytes = Infinity, skipped: given }: Taking): Snapshot {
+  snapshot(
+    scopes: readonly Scope[],
+    { store, mostBytes = Infinity, skipped: given, lenient }: Taking,
+  ): Snapshot {
     const found = new Map<string, Stats>();
     const skipped = new Set(given);
     const gaps: string[] = [];
@@ -97,6 +120,7 @@ export class Disk {
       if (!stats && path.includes('\ufffd')) gaps.push(`the name of ${path} is not UTF-8`);
       if (!stats || path === this.#own) return;
       found.set(path, stats);
+      if (lenient && path !== scope.path && !canKeep(path, stats)) skipped.add(path);
       if (skipped.size > 0 && skipped.has(path)) return;
       if (stats.size <= LARGEST_FILE && stats.isFile()) bytes += stats.size;
       if (bytes > mostBytes) throw new Error(`${scope.path} holds more than ${formatBytes(mostBytes)}`);

@@ -3,7 +3,7 @@ import { headline } from '@askfirst/core/proxy';
 import type { Effect } from '../profiles/effect.ts';
 import { CHANGING, valuesOf } from '../profiles/roles.ts';
 import { locate } from '../rules/within.ts';
-import { Disk, type Snapshot } from './disk.ts';
+import { Disk, type Snapshot, type Taking } from './disk.ts';
 import { filesOf } from './git.ts';
 import { withFooting } from './reversal.ts';
 import { scopesOf } from './scopes.ts';
@@ -29,7 +29,9 @@ export interface Keeping extends Kept {
 }
 
 type Call = Pick<Change, 'line' | 'tool' | 'session' | 'gap'>;
-type Changing = Pick<Effect, 'uses' | 'ignoredToo'> & Partial<Pick<Effect, 'revisions'>>;
+type Changing = Pick<Effect, 'uses' | 'ignoredToo'> &
+  Partial<Pick<Effect, 'revisions'>> &
+  Pick<Taking, 'lenient'>;
 
 /** Keeps what calls are about to change. */
 export class Keeper implements Disposable {
@@ -73,7 +75,7 @@ export class Keeper implements Disposable {
   }
 
   #take<T extends Kept>(
-    { uses, ignoredToo, revisions = [] }: Changing,
+    { uses, ignoredToo, revisions = [], lenient }: Changing,
     limits: Limits,
     durable: boolean,
     record: (kept: Kept & { snapshot: Snapshot }) => T,
@@ -86,7 +88,7 @@ export class Keeper implements Disposable {
         kind === 'worktree' ? revisions.flatMap((revision) => filesOf(path, revision)) : [],
       );
       return store.write(durable, () => {
-        const snapshot = this.#disk.snapshot(scopes, { store, mostBytes: limits.bytes / 2 });
+        const snapshot = this.#disk.snapshot(scopes, { store, mostBytes: limits.bytes / 2, lenient });
         const skipped = snapshot.skipped
           .values()
           .find(
@@ -126,7 +128,10 @@ export class Keeper implements Disposable {
 
   #end(id: number, change: Change, { states, skipped }: Snapshot): void {
     try {
-      const changed = differences(states, this.#disk.snapshot(change.scopes, { skipped }).states);
+      const changed = differences(
+        states,
+        this.#disk.snapshot(change.scopes, { skipped, lenient: true }).states,
+      );
       const files = withFooting(changed, change.scopes, this.#disk);
       this.#store.write(false, () =>
         files.length > 0 || change.gap

@@ -54,11 +54,9 @@ test('every source file is in a layer, and no import runs back up', () => {
   expect(upward).toEqual([]);
 });
 
-test('only the transport, the proxy and the test kit know the wire, and schemas use the validator alone', () => {
+test('only the transport, the proxy and the test kit know the wire', () => {
   const knowing = sources.filter((path) =>
     importsOf(path).some((name) => name.startsWith('@modelcontextprotocol/')),
   );
-  expect(knowing.filter((path) => !/^(transport|proxy|testing)\//.test(path))).toContainAllValues([
-    'schema/source.ts',
-  ]);
+  expect(knowing.filter((path) => !/^(transport|proxy|testing)\//.test(path))).toEqual([]);
 });

@@ -2,9 +2,9 @@ import { ToolError } from '../errors.ts';
 import { rounded } from '../text/exact.ts';
 import { isRecord } from '../text/json.ts';
 import { checkable } from './foreign.ts';
+import type { Issue } from './issues.ts';
 import { describeType, type ObjectSchema, resolved, type Shape, typesOf } from './json-schema.ts';
 import {
-  type Issue,
   ofPlain,
   type PlainSchema,
   type Source,
@@ -143,8 +143,9 @@ export class Fields {
     const isSettled = isEmpty || (this.#use === 'verbatim' && !parsed.issues);
     const problems = isSettled ? [] : findUnknown(values, this.schema, MOST_PROBLEMS);
     if (!parsed.issues) return problems.length === 0 ? { values: parsed.value } : { problems };
-    for (const issue of parsed.issues.slice(0, MOST_PROBLEMS)) problems.push(this.#word(issue, values));
-    return { problems };
+    const issues = parsed.issues.filter(({ code }) => code !== 'unrecognized_keys' || problems.length === 0);
+    const worded = issues.slice(0, MOST_PROBLEMS).map((issue) => this.#word(issue, values));
+    return { problems: [...new Set([...problems, ...worded])] };
   }
 
   /** Validates values, or throws a `ToolError` that names each faulty field and what it takes. */

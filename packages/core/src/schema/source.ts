@@ -1,9 +1,9 @@
-import { fromJsonSchema } from '@modelcontextprotocol/server';
-import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/server/validators/cf-worker';
+import { Validator as PlainValidator, type SchemaDraft } from '@cfworker/json-schema';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import * as z from 'zod';
 import { DefinitionError, messageOf } from '../errors.ts';
 import { hotParser } from './hot.ts';
+import { type Issue, issuesOf } from './issues.ts';
 import type { JsonSchema, ObjectSchema, Shape } from './json-schema.ts';
 import { closed, portable, type Use } from './portable.ts';
 
@@ -18,13 +18,6 @@ export type PlainSchema = { readonly type: 'object'; readonly [keyword: string]:
 
 /** Any way of describing an object. */
 export type Source = Shape | StandardObject | PlainSchema;
-
-/** One fault in a value. */
-export interface Issue {
-  readonly path: readonly PropertyKey[];
-  readonly message: string;
-  readonly code?: string | undefined;
-}
 
 /** The parsed value, or what is wrong with it. */
 export type Validated =
@@ -105,19 +98,18 @@ function ofStandard(schema: StandardObject, subject: string): Validator {
   };
 }
 
+function draftOf({ $schema }: PlainSchema): SchemaDraft {
+  const [, draft] = /\bdraft[-/](04|06|07|2019-09)\b/.exec(String($schema)) ?? [];
+  return ({ '04': '4', '06': '7', '07': '7', '2019-09': '2019-09' } as const)[draft as '04'] ?? '2020-12';
+}
+
 /** Follows a JSON Schema to the letter. It is compiled on first use. */
 export function ofPlain(schema: PlainSchema, subject: string): Validator {
-  let compiled: StandardSchemaV1 | undefined;
-  const compile = (): StandardSchemaV1 => {
+  let compiled: PlainValidator | undefined;
+  const compile = (): PlainValidator => {
     try {
       // This validator generates no code from a schema, which may be a stranger's. It does write to it.
-      return fromJsonSchema(
-        structuredClone(schema),
-        new CfWorkerJsonSchemaValidator({
-          shortcircuit: false,
-          ...(/\/draft-04\//.test(String(schema.$schema)) && { draft: '4' }),
-        }),
-      );
+      return new PlainValidator(structuredClone(schema), draftOf(schema), false);
     } catch (error) {
       throw new DefinitionError(subject, `its JSON Schema cannot be used: ${messageOf(error)}`);
     }
@@ -126,7 +118,8 @@ export function ofPlain(schema: PlainSchema, subject: string): Validator {
     toJson: (use) => ({ properties: {}, ...(use === 'input' ? closed(schema) : schema), type: 'object' }),
     validate(value) {
       compiled ??= compile();
-      return validateWith(compiled, value, subject);
+      const { valid, errors } = compiled.validate(value);
+      return valid ? { value: value as Values } : { issues: issuesOf(errors) };
     },
   };
 }

@@ -31,6 +31,7 @@ test.each([
   ['own_args', 'ownArgs', () => wipe.plan(() => 1).review(() => undefined, { own_args: [] })],
   ['readonly', 'readOnly', () => createHttpApp(serverOf(), { url: 'http://127.0.0.1', readonly: true })],
   ['read_only', 'readOnly', () => connect(serverOf(), { read_only: true })],
+  ['cant-ask', 'cannot-ask', () => connect(serverOf(), { behaviour: 'cant-ask' })],
   ['choice', 'choices', () => asking({ message: '?', choice: ['a'] })],
   ['question', 'message', calling(asking(() => ({ question: '?' })))],
   ['wen', 'when', () => wipe.undo(ok, { wen: () => false })],

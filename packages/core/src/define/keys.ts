@@ -14,9 +14,19 @@ const SYNONYMS = new Map([
   ['question', 'message'],
 ]);
 
+/** Refuses a promise where a value is needed at once. It would pass for `true`, or for an object with no settings. */
+export function settled<T>(given: T, subject: string): T {
+  if (given instanceof Promise)
+    throw new DefinitionError(
+      subject,
+      'it got a promise in place of a value. Await it first, or drop `async`.',
+    );
+  return given;
+}
+
 /** Refuses a key that the framework does not know, and names the nearest that it does. It may be a safety setting. */
 export function checkKeys(given: object | undefined, known: object, subject: string): void {
-  for (const key in given) {
+  for (const key in settled(given, subject)) {
     if (Object.hasOwn(known, key)) continue;
     const names = Object.keys(known);
     const nearest = closest(SYNONYMS.get(key) ?? key, names);

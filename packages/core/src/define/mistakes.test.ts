@@ -11,6 +11,14 @@ test.each([
   ['tool t: state its effect', () => tool('t').run(ok)],
   ['.input(): This step comes before .plan()', () => tool('t').destructive().plan(ok).input({})],
   ['ends in .apply()', () => tool('t').destructive().confirm(ok).run(ok)],
+  ['.confirm(): The order is', () => tool('t').destructive().confirm(ok).confirm(ok)],
+  ['.review(): The order is', () => tool('t').destructive().plan(ok).confirm(ok).review(ok)],
+  ['.undo(): a tool has it at most once', () => tool('t').additive().undo(ok).undo(ok)],
+  ['.allow(): .run() or .apply() ends a tool', () => taking({}).run(ok).allow(ok)],
+  ['.confirm(): it takes one function.', () => tool('t').destructive().confirm('Sure?')],
+  ['Terms such as secondPerson go in', () => tool('t').destructive().confirm(ok, { secondPerson: true })],
+  ['Terms such as secondPerson go in', () => tool('t').destructive().run(ok, { secondPerson: true })],
+  ['Did you mean "sampling"?', () => taking({}).requires('samplng')],
   ['A tool with neither ends in .run()', () => tool('t').destructive().apply(ok)],
   ['.undo() is for a tool that makes its change', () => taking({}).undo(ok).run(ok)],
   ['"30" is not a duration', () => taking({}).timeout(30)],
@@ -62,4 +70,27 @@ test('a builder is a value that later steps leave alone', async () => {
   base.input({ b: z.string() }).destructive();
   await using client = await connect(serverOf(base.run(ok)));
   expect(Object.keys((await client.tools())[0].inputSchema.properties)).toEqual(['a']);
+});
+
+test.each([undefined, { tools: Promise.resolve([]) }, { use: ok }])(
+  'setup cannot return %p',
+  async (offer) => {
+    await expect(connect(defineServer({ ...serverOf(), setup: () => offer }))).rejects.toThrow(
+      '`setup` returns',
+    );
+  },
+);
+
+test.each([
+  ['"unattended" takes a value of type boolean', { unattended: 'false' }, {}],
+  ['"warnings" takes a value of type list', { warnings: 'Careful' }, {}],
+  ['a promise in place of a value', {}, { when: async () => false }],
+])('nothing runs where %s', async (advice, terms, undoOptions) => {
+  const wipe = tool('wipe')
+    .destructive()
+    .confirm(() => ({ message: 'Wipe it?', ...terms }))
+    .undo(ok, undoOptions)
+    .apply(ok);
+  await using client = await connect(serverOf(wipe), { unattended: true });
+  expect((await client.call('wipe', { reason: 'Tidy' })).text).toContain(advice);
 });

@@ -1,3 +1,4 @@
+import { DefinitionError } from '../errors.ts';
 import type { Misuse } from './types.ts';
 
 const SETTINGS = [
@@ -23,11 +24,14 @@ const SETTINGS = [
   'askIfMissing',
 ] as const;
 
+const STEPS = ['plan', 'review', 'confirm', 'undo', 'apply'] as const;
+
 const ORDER = 'The order is .plan(), .review(), .confirm(), .undo(), .apply(), each at most once.';
 const SETTING_FIRST = 'This step comes before .plan(), .confirm() and .undo(). Move it up.';
 const ENDS_IN_APPLY = 'A tool with .plan() or .confirm() ends in .apply(), not in .run() or .gated().';
 const NEEDS_PLAN = '.review() looks at a plan, so it comes straight after .plan().';
 const ENDS_IN_RUN = '.apply() follows .plan() or .confirm(). A tool with neither ends in .run().';
+const ENDED = '.run() or .apply() ends a tool. Move this step before it.';
 
 /** Steps that cannot be called here, each with the advice that the compiler's error shows. */
 export type Misplaced<Name extends string, Advice extends string> = {
@@ -41,6 +45,7 @@ export type Unfinished<Key extends string, Ending extends string> = Misplaced<
 >;
 
 type Setting = (typeof SETTINGS)[number];
+type Step = (typeof STEPS)[number];
 type UnfinishedTool = Unfinished<'kind' | 'name' | 'effect', '.run() or .apply()'>;
 
 /** What cannot be called before `.plan()`, `.confirm()` or `.undo()`. */
@@ -61,18 +66,24 @@ export type AfterUndo = UnfinishedTool &
   Misplaced<'plan' | 'review' | 'confirm' | 'undo', typeof ORDER>;
 
 /** What cannot be called on a finished tool. */
-export type AfterEnd = Misplaced<
-  Setting | 'plan' | 'review' | 'confirm' | 'undo' | 'apply' | 'run',
-  '.run() or .apply() ends a tool. Move this step before it.'
->;
+export type AfterEnd = Misplaced<Setting | Step | 'run', typeof ENDED>;
 
-/** The same advice by step, for code that is run without being compiled. */
-export const MISPLACED = {
-  beforeSteps: { review: NEEDS_PLAN, apply: ENDS_IN_RUN },
-  amongSteps: {
+/** Steps that only throw their advice. */
+function refusing(advice: Readonly<Record<string, string>>): object {
+  const refuse = (step: string, text: string) => (): never => {
+    throw new DefinitionError(`.${step}()`, text);
+  };
+  return Object.fromEntries(Object.entries(advice).map(([step, text]) => [step, refuse(step, text)]));
+}
+
+/** The same advice as prototypes for the builders, because Bun runs code without compiling it. */
+export const MISPLACED: Readonly<Record<'beforeSteps' | 'amongSteps' | 'afterEnd', object>> = {
+  beforeSteps: refusing({ review: NEEDS_PLAN, apply: ENDS_IN_RUN }),
+  amongSteps: refusing({
     ...Object.fromEntries(SETTINGS.map((step) => [step, SETTING_FIRST])),
     run: ENDS_IN_APPLY,
     gated: ENDS_IN_APPLY,
-    plan: ORDER,
-  },
-} as const;
+    ...Object.fromEntries(STEPS.map((step) => [step, ORDER])),
+  }),
+  afterEnd: refusing(Object.fromEntries([...SETTINGS, ...STEPS, 'run'].map((step) => [step, ENDED]))),
+};

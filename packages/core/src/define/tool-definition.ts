@@ -17,6 +17,7 @@ import type {
 } from './context.ts';
 import type { GateContext } from './gate.ts';
 import { checkKeys, type Keys } from './keys.ts';
+import { MISPLACED } from './order.ts';
 import type { Steps } from './steps.ts';
 import type { Undo } from './undo.ts';
 
@@ -266,6 +267,7 @@ export function defineTool(draft: ToolDraft, action: Handling): ToolDefinition {
         _meta: listedMeta(draft.tags, draft.meta),
       };
   return Object.freeze({
+    __proto__: MISPLACED.afterEnd,
     kind: 'tool',
     name,
     effect,

@@ -12,6 +12,14 @@ import type { Undo, UndoOptions } from './undo.ts';
 
 const UNDO_KEYS: Keys<UndoOptions<[]>> = { when: true, idempotent: true };
 const ICON_KEYS: Keys<Icon> = { src: true, mimeType: true, sizes: true, theme: true };
+const CAPABILITIES: Record<Capability, true> = {
+  forms: true,
+  links: true,
+  sampling: true,
+  roots: true,
+  tasks: true,
+  views: true,
+};
 /** Timers overflow after 24.8 days. */
 const LONGEST_TIMEOUT_MS = 24 * 86_400_000;
 
@@ -31,41 +39,45 @@ function timeoutOf(limit: string, subject: string): number {
   }
 }
 
-/** Steps that only throw their advice. */
-function refusing(advice: Readonly<Record<string, string>>): object {
-  const refuse = (step: string, text: string) => (): never => {
-    throw new DefinitionError(`.${step}()`, text);
-  };
-  return Object.fromEntries(Object.entries(advice).map(([step, text]) => [step, refuse(step, text)]));
+/** The function that a step was given. Settings beside it would be dropped, and they may be safety settings. */
+function only<Handler>(step: string, [handler, ...more]: readonly [Handler, ...unknown[]]): Handler {
+  if (typeof handler === 'function' && more.length === 0) return handler;
+  const terms = 'Terms such as secondPerson go in what the function of .confirm() returns.';
+  throw new DefinitionError(`.${step}()`, `it takes one function.${more.length > 0 ? ` ${terms}` : ''}`);
 }
-
-const [BEFORE_STEPS, AMONG_STEPS] = [refusing(MISPLACED.beforeSteps), refusing(MISPLACED.amongSteps)];
 
 function withUndo(draft: ToolDraft, step: Undo['step'], options?: Omit<Undo, 'step'>): ToolDraft {
   checkKeys(options, UNDO_KEYS, `.undo of tool ${draft.name}`);
+  if (draft.undo) throw new DefinitionError('.undo()', 'a tool has it at most once.');
   return { ...draft, undo: { ...options, step } };
 }
 
 // The builders below are untyped on purpose: `ToolBuilder` is their type, and says which step may follow which.
 
-function stepBuilder(draft: ToolDraft, steps: Omit<Steps, 'apply'>) {
+function stepBuilder(draft: ToolDraft, steps: Omit<Steps, 'apply'>): unknown {
+  const review = (review: Steps['review'], options?: Pick<Steps, 'ownArgs'>): unknown => {
+    checkKeys(options, { ownArgs: true }, `.review of tool ${draft.name}`);
+    return stepBuilder(draft, { ...steps, review, ownArgs: options?.ownArgs });
+  };
+  const confirm = (...given: [Steps['confirm']]): unknown =>
+    stepBuilder(draft, { ...steps, confirm: only('confirm', given) });
+  const undo = (step: Undo['step'], options?: Omit<Undo, 'step'>): unknown =>
+    stepBuilder(withUndo(draft, step, options), steps);
   return {
-    __proto__: AMONG_STEPS,
-    review: (review: Steps['review'], options?: Pick<Steps, 'ownArgs'>): unknown => {
-      checkKeys(options, { ownArgs: true }, `.review of tool ${draft.name}`);
-      return stepBuilder(draft, { ...steps, review, ownArgs: options?.ownArgs });
-    },
-    confirm: (confirm: Steps['confirm']): unknown => stepBuilder(draft, { ...steps, confirm }),
-    undo: (step: Undo['step'], options?: Omit<Undo, 'step'>): unknown =>
-      stepBuilder(withUndo(draft, step, options), steps),
-    apply: (apply: Steps['apply']): unknown => defineTool(draft, { steps: { ...steps, apply } }),
+    __proto__: MISPLACED.amongSteps,
+    // A step that came again would replace the first, and its terms with it.
+    ...(!draft.undo && !steps.confirm && !steps.review && { review }),
+    ...(!draft.undo && !steps.confirm && { confirm }),
+    ...(!draft.undo && { undo }),
+    apply: (...given: [Steps['apply']]) =>
+      defineTool(draft, { steps: { ...steps, apply: only('apply', given) } }),
   };
 }
 
 function builder(draft: ToolDraft): unknown {
   const next = (change: Partial<ToolDraft>): unknown => builder({ ...draft, ...change });
   return {
-    __proto__: BEFORE_STEPS,
+    __proto__: MISPLACED.beforeSteps,
     describe: (description: string) => next({ description }),
     title: (title: string) => next({ title }),
     icons: (...icons: Icon[]) =>
@@ -77,7 +89,11 @@ function builder(draft: ToolDraft): unknown {
     openWorld: () => next({ openWorld: true }),
     tags: (...tags: string[]) => next({ tags: [...draft.tags, ...tags] }),
     meta: (meta: object) => next({ meta: { ...draft.meta, ...meta } }),
-    requires: (...capabilities: Capability[]) => next({ requires: [...draft.requires, ...capabilities] }),
+    requires: (...capabilities: Capability[]) => {
+      for (const name of capabilities)
+        checkKeys({ [name]: true }, CAPABILITIES, `.requires of tool ${draft.name}`);
+      return next({ requires: [...draft.requires, ...capabilities] });
+    },
     asks: (asks: number) => next({ asks }),
     readOnly: () => next({ effect: 'read-only' }),
     additive: () => next({ effect: 'additive' }),
@@ -85,7 +101,7 @@ function builder(draft: ToolDraft): unknown {
       checkKeys(options, { repeatToRun: true }, `.destructive of tool ${draft.name}`);
       return next({ effect: 'destructive', repeats: options?.repeatToRun || undefined });
     },
-    allow: (rule: AccessRule) => next({ rules: [...draft.rules, rule] }),
+    allow: (...given: [AccessRule]) => next({ rules: [...draft.rules, only('allow', given)] }),
     task: () => next({ task: true }),
     view: (view: URL) => next({ view }),
     input: (source: Source) => next({ input: merged(draft.input, source, `tool ${draft.name}`) }),
@@ -94,13 +110,14 @@ function builder(draft: ToolDraft): unknown {
     askIfMissing: (name: string, question: Missing) =>
       next({ missing: { ...draft.missing, [name]: question } }),
     undo: (step: Undo['step'], options?: Omit<Undo, 'step'>) => builder(withUndo(draft, step, options)),
-    run: (run: (args: unknown, ctx: unknown) => unknown) =>
-      draft.effect === 'destructive'
-        ? stepBuilder(draft, {}).apply((_plan, args, ctx) => run(args, ctx))
-        : defineTool(draft, { run }),
+    run: (...given: [(args: unknown, ctx: unknown) => unknown]) => {
+      const run = only('run', given);
+      const apply: Steps['apply'] = (_plan, args, ctx) => run(args, ctx);
+      return defineTool(draft, draft.effect === 'destructive' ? { steps: { apply } } : { run });
+    },
     gated: (gated: NonNullable<Handling['gated']>) => defineTool({ ...draft, repeats: true }, { gated }),
-    plan: (plan: Steps['plan']) => stepBuilder(draft, { plan }),
-    confirm: stepBuilder(draft, {}).confirm,
+    plan: (...given: [Steps['plan']]) => stepBuilder(draft, { plan: only('plan', given) }),
+    confirm: (...given: [Steps['confirm']]) => stepBuilder(draft, { confirm: only('confirm', given) }),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { BaseContext } from '../define/context.ts';
-import { checkKeys, type Keys } from '../define/keys.ts';
+import { checkKeys } from '../define/keys.ts';
 import type { Confirmation, ConfirmationTerms } from '../define/steps.ts';
+import { DefinitionError } from '../errors.ts';
 import { dataOf, plannedArgs } from '../plans/binding.ts';
 import { REMEMBER_HINT, type RememberChoice } from '../plans/grants.ts';
 import { storedPlan } from '../plans/items.ts';
@@ -11,17 +12,32 @@ import { printable, printableLines } from '../text/printable.ts';
 import type { Worded } from './decide.ts';
 import { withUndoNote } from './undoable.ts';
 
-const TERM_KEYS: Keys<ConfirmationTerms & { waive: string }> = {
-  message: true,
-  needsReason: true,
-  unattended: true,
-  secondPerson: true,
-  approverGroup: true,
-  facts: true,
-  warnings: true,
-  selectable: true,
-  waive: true,
+const TERM_TYPES: Readonly<Record<keyof ConfirmationTerms | 'waive', string>> = {
+  message: 'string',
+  needsReason: 'boolean',
+  unattended: 'boolean',
+  secondPerson: 'boolean',
+  approverGroup: 'string',
+  facts: 'object',
+  warnings: 'list',
+  selectable: 'boolean',
+  waive: 'string',
 };
+
+/** A term of another type would be dropped like an unknown one: `unattended: 'false'` is not `false`. */
+function checkTerms(said: object, subject: string): void {
+  checkKeys(said, TERM_TYPES, subject);
+  for (const [term, value] of Object.entries(said)) {
+    const type = TERM_TYPES[term as keyof typeof TERM_TYPES];
+    // No waiver is the safe reading of `waive: isSmall && 'why'`.
+    if (value === undefined || term === 'waive') continue;
+    if ((Array.isArray(value) ? 'list' : typeof value) !== type)
+      throw new DefinitionError(
+        subject,
+        `"${term}" takes a value of type ${type}, not ${JSON.stringify(value)}.`,
+      );
+  }
+}
 
 /** The question of a tool that has none of its own. */
 export function generalQuestion(plan: Pick<Plan, 'tool' | 'args'> & Partial<Pick<Plan, 'parsed'>>): string {
@@ -35,8 +51,8 @@ export function generalQuestion(plan: Pick<Plan, 'tool' | 'args'> & Partial<Pick
 
 /** Why no question is needed, if a tool says so. A second person or a group is never waived. */
 export function waiverIn(said: Confirmation | undefined, tool: string): string | undefined {
-  if (typeof said !== 'object') return undefined;
-  checkKeys(said, TERM_KEYS, `terms of tool ${tool}`);
+  if (typeof said !== 'object' || said === null) return undefined;
+  checkTerms(said, `terms of tool ${tool}`);
   const { waive, secondPerson, approverGroup } = said as Partial<Worded>;
   return typeof waive === 'string' && waive.trim() && !secondPerson && approverGroup === undefined
     ? waive

@@ -106,6 +106,12 @@ export async function setUp(
   const { registry } = state;
   const offer = await definition.setup(options, host);
   checkKeys(offer, OFFER_KEYS, `setup of ${scope.title}`);
+  for (const list of ['tools', 'resources', 'prompts', 'use', 'mounts'] as const)
+    if (!offer || !Array.isArray(offer[list] ?? []))
+      throw new DefinitionError(
+        scope.title,
+        `\`setup\` returns { ${list}: [...] }, with any promise awaited.`,
+      );
   if (offer.use?.some((middleware) => typeof middleware !== 'function'))
     throw new DefinitionError(scope.title, 'each entry of `use` is a function (call, next) => outcome.');
   if (offer.relay && depth > 0)

@@ -1,3 +1,4 @@
+import { checkKeys } from '../define/keys.ts';
 import type { ObjectSchema } from '../schema/json-schema.ts';
 
 /** A question as the client received it. A link has a `url`; a form has a `schema`. */
@@ -50,6 +51,7 @@ export class Script {
   #failure: unknown;
 
   constructor(answers: readonly ScriptedAnswer[], behaviour: Behaviour | undefined) {
+    if (behaviour) checkKeys({ [behaviour]: true }, { ...UNSEEN, 'cannot-ask': true }, 'behaviour');
     this.#answers = [...answers];
     this.#behaviour = behaviour;
   }

@@ -69,6 +69,14 @@ test('it asks at a terminal, and does nothing without one', async () => {
   expect(screen).toContain('{"text":"b"}');
 });
 
+test('the list and the question say which call did not finish', async () => {
+  using prices = project();
+  await prices.session(['a', 'refused']);
+  expect((await prices.undo(['--list'])).out).toMatch(/standing .*"a".*\n.*unfinished .*"refused"/);
+  expect((await prices.undo([])).err).toContain('This call did not finish.');
+  expect((await prices.undo(['1'])).err).not.toContain('did not finish');
+});
+
 test('it stops at a change that does not come back whole, and the exit code says how far it got', async () => {
   using prices = project();
   const [a, stuck, half, b] = await prices.session(['a', 'stuck', 'half', 'b']);

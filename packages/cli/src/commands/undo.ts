@@ -15,9 +15,10 @@ const LEFT = 3;
 
 const HEADER = ['ID', 'TIME (UTC)', 'USER', 'TOOL', 'STATUS', 'ARGUMENTS'];
 
-function toRow({ line, time, user, tool, status, args = {} }: KeptChange): string[] {
+function toRow({ line, time, user, tool, status, finished, args = {} }: KeptChange): string[] {
+  const state = status === 'standing' && !finished ? 'unfinished' : status;
   const what = shorten(jsonText(args), 80);
-  return [String(line), time.slice(0, 19).replace('T', ' '), user, tool, status, what];
+  return [String(line), time.slice(0, 19).replace('T', ' '), user, tool, state, what];
 }
 
 function lineOf(word: string): number {
@@ -57,10 +58,12 @@ async function choose(
 }
 
 async function agrees(changes: readonly KeptChange[], left: readonly UndoResult[]): Promise<boolean> {
-  for (const { line, time, tool, args = {}, summary } of changes)
+  for (const { line, time, tool, args = {}, summary, finished } of changes) {
     warn(
       `${line}  ${time.slice(0, 19)}Z  ${tool}  ${shorten(jsonText(args), 200)}\n${summary.replace(/^/gm, '  │ ')}`,
     );
+    if (!finished) warn('  This call did not finish. It may have made none, part or all of its change.');
+  }
   for (const { line, summary } of left) warn(`${line} stays. ${summary}`);
   if (!atTerminal())
     throw new ToolError('Nothing was undone. Run this at a terminal, or give the IDs and add --yes.');

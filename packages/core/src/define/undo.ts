@@ -2,6 +2,8 @@ import type { Awaitable, User } from './context.ts';
 
 /** The context of `.undo()`, which runs from the command line with no client. */
 export interface UndoContext {
+  /** `false` if the call failed or was cut off. It may then have made none, part or all of its change. */
+  readonly finished: boolean;
   /** Says that only part of the change was taken back. */
   readonly markPartial: () => void;
 }

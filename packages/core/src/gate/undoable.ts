@@ -1,14 +1,14 @@
 import type { ToolResult } from '../define/content.ts';
+import { settled } from '../define/keys.ts';
 import type { Keeping } from '../define/undo.ts';
 import type { ServedTool } from '../plans/services.ts';
 import { withFields, withText } from '../plans/settle.ts';
-import { keptChanges } from '../undo/changes.ts';
-import { whileKeeping } from '../undo/keep.ts';
+import { markFinished, whileKeeping } from '../undo/keep.ts';
 
 /** Whether a call can be undone. `seen` is what its last step gets, less the context. */
 function isUndoable({ tool }: ServedTool, seen: unknown[]): boolean {
   const { undo } = tool.draft;
-  return undo !== undefined && (undo.when?.(...seen) ?? true);
+  return undo !== undefined && settled(undo.when?.(...seen) ?? true, `\`when\` of tool ${tool.name}`);
 }
 
 /** A question whose first line says whether its call can be undone, if its tool has an `.undo()`. */
@@ -31,9 +31,9 @@ export async function runUndoable(
   if (!isUndoable(bound, seen)) return change({ line, keepForUndo: async () => {} });
   const result = await whileKeeping(services, line, `tool ${tool.name}`, change);
   // A transaction that was rolled back takes what was kept with it, so only the store can tell.
-  const kept = await keptChanges(services.store, line, line).catch(() => undefined);
-  if (!kept) return result;
-  return kept.length > 0
+  const isKept = await markFinished(services, line).catch(() => undefined);
+  if (isKept === undefined) return result;
+  return isKept
     ? withFields(result, { undo: line })
     : withText(result, 'Nothing was kept for an undo of this call.');
 }

@@ -156,7 +156,8 @@ export const CORE_MIGRATIONS: readonly Step[] = [
    );
    CREATE INDEX askfirst_grants_session ON askfirst_grants (session, tool)`,
   `CREATE TABLE askfirst_undo (
-     line BIGINT PRIMARY KEY, status TEXT NOT NULL, undo_line BIGINT, kept TEXT, launch TEXT NOT NULL
+     line BIGINT PRIMARY KEY, status TEXT NOT NULL, undo_line BIGINT, kept TEXT, launch TEXT NOT NULL,
+     finished INTEGER NOT NULL DEFAULT 0
    )`,
   `CREATE TABLE askfirst_bindings (folded TEXT PRIMARY KEY, name TEXT NOT NULL, callers TEXT NOT NULL);
    CREATE TABLE askfirst_passes (

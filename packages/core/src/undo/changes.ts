@@ -21,6 +21,8 @@ export interface KeptChange {
   readonly summary: string;
   readonly status: UndoStatus;
   readonly canUndo: boolean;
+  /** Whether the call's last step returned. If not, it may have made none, part or all of its change. */
+  readonly finished: boolean;
   /** The line that started its latest undo, or that closed it. */
   readonly undoLine: number | undefined;
 }
@@ -29,6 +31,7 @@ interface ChangeRow extends TrailRow {
   status: UndoStatus;
   undo_line: number | string | null;
   is_kept: number;
+  finished: number;
 }
 
 function toChange(row: ChangeRow, running: ReadonlySet<number>): KeptChange {
@@ -37,7 +40,19 @@ function toChange(row: ChangeRow, running: ReadonlySet<number>): KeptChange {
   const isCutOff = row.status === 'undoing' && !running.has(undoLine ?? 0);
   const status = running.has(line) ? 'running' : isCutOff ? 'interrupted' : row.status;
   const canUndo = row.is_kept === 1 && status !== 'running' && status !== 'undoing';
-  return { line, time, user, session, tool, args, summary, status, canUndo, undoLine };
+  return {
+    line,
+    time,
+    user,
+    session,
+    tool,
+    args,
+    summary,
+    status,
+    canUndo,
+    finished: row.finished === 1,
+    undoLine,
+  };
 }
 
 async function runningLines(sql: SQL): Promise<number[]> {
@@ -56,7 +71,7 @@ export async function keptChanges(
   // A run that starts or ends during the query counts as running.
   const before = await runningLines(sql);
   const rows = await sql<ChangeRow[]>`
-    SELECT seq, at, caller, tool, summary, details, args, status, undo_line,
+    SELECT seq, at, caller, tool, summary, details, args, status, undo_line, finished,
       CASE WHEN kept IS NULL THEN 0 ELSE 1 END AS is_kept
     FROM askfirst_undo JOIN askfirst_audit ON seq = line
     WHERE line BETWEEN ${from} AND ${to} ORDER BY line DESC`;

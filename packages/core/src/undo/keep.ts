@@ -50,6 +50,14 @@ export async function whileKeeping<T>(
   }
 }
 
+/** Notes that the change of `line` ran to its end, and says whether it kept anything. */
+export async function markFinished({ store }: UndoServices, line: number): Promise<boolean> {
+  const marked = await store.transaction(
+    (sql) => sql`UPDATE askfirst_undo SET finished = 1 WHERE line = ${line} RETURNING line`,
+  );
+  return marked.length > 0;
+}
+
 /** `host.closeUndo` */
 export async function closeUndo(
   { store, audit }: UndoServices,

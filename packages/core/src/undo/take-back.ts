@@ -66,13 +66,18 @@ async function claim(
 
 type Attempt = Pick<UndoResult, 'outcome' | 'summary'> & { readonly changedNothing?: boolean };
 
-async function attempt({ store, audit }: UndoServices, { step }: Undo, kept: string): Promise<Attempt> {
+async function attempt(
+  { store, audit }: UndoServices,
+  { step }: Undo,
+  kept: string,
+  finished: boolean,
+): Promise<Attempt> {
   let outcome: Attempt['outcome'] = 'undone';
   const markPartial = (): void => {
     outcome = 'partial';
   };
   try {
-    const summary = String((await step(JSON.parse(kept), { markPartial })) ?? 'Undone.');
+    const summary = String((await step(JSON.parse(kept), { finished, markPartial })) ?? 'Undone.');
     return { outcome, summary };
   } catch (thrown) {
     const error = asToolError(store.explain(thrown), 'undo', audit.masks.hideSecrets);
@@ -108,7 +113,7 @@ export async function takeBack(
   if (!run) return withoutRunning(line, await current());
 
   using _alive = audit.runs.keepAlive(run);
-  const { outcome, changedNothing, ...said } = await attempt(services, found.undo, kept);
+  const { outcome, changedNothing, ...said } = await attempt(services, found.undo, kept, change.finished);
   const hide = await audit.masks.forRecords();
   const ending = {
     ...about,

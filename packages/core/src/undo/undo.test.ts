@@ -117,3 +117,13 @@ test('host.closeUndo ends an undo, once, with a line in the trail', async () => 
   expect((await client.audit()).slice(2)).toMatchObject([{ outcome: 'gone', undoes: 1 }]);
   expect((await client.undo(1)).outcome).toBe('refused');
 });
+
+test.each([
+  [true, () => 'Wiped.'],
+  [false, failing(new Error('Half way.'))],
+])('an undo learns whether its call finished: %p', async (finished, apply) => {
+  const server = wiping((_kept, ctx) => `${ctx.finished}`, {}, apply);
+  await using client = await connect(server, { answers: [YES] });
+  await client.call('wipe');
+  expect((await client.undo(1)).summary).toBe(`${finished}`);
+});

@@ -24,11 +24,11 @@ export const sdk1Driver: Driver = async (transport, { capabilities, handlers, on
   client.fallbackNotificationHandler = async ({ method, params }) => onNotification(method, params ?? {});
   await client.connect(transport as Transport);
   return {
-    async request(method, params, options) {
+    async request(method, params, { sameTools, ...options }) {
       const settings = { ...options, timeout: 600_000 };
       if (method !== 'tools/call') return client.request({ method, params }, ResultSchema, settings);
       // With the list in hand, the client checks each result against its tool's output schema.
-      await client.listTools();
+      if (!sameTools) await client.listTools();
       return client.callTool(params as { name: string }, undefined, settings);
     },
     async subscribe(uri) {

@@ -125,8 +125,12 @@ export function capabilitiesOf(options: ClientOptions): DriverSetup['capabilitie
   return declare(options, new Script([], undefined)).capabilities;
 }
 
-/** Connects a scripted client to a transport. */
-export async function scriptedClient(transport: unknown, options: ClientOptions): Promise<ScriptedClient> {
+/** Connects a scripted client to a transport. `toolsNow` shows the server's tools, where they can be seen without a request. */
+export async function scriptedClient(
+  transport: unknown,
+  options: ClientOptions,
+  toolsNow?: () => readonly object[],
+): Promise<ScriptedClient> {
   const script = new Script(options.answers ?? [], options.behaviour);
   const logs: ScriptedClient['logs'][number][] = [];
   const progress: ScriptedClient['progress'][number][] = [];
@@ -144,10 +148,16 @@ export async function scriptedClient(transport: unknown, options: ClientOptions)
       if (method === 'notifications/resources/updated') updates.push(String(params.uri));
     },
   });
+  let lastTools: readonly object[] | undefined;
+  function hasSameTools(): boolean {
+    const before = lastTools;
+    lastTools = toolsNow?.();
+    return before?.length === lastTools?.length && !!before?.every((tool, at) => tool === lastTools?.[at]);
+  }
   const request = async <Result>(method: string, params = {}, signal?: AbortSignal): Promise<Result> => {
     const onprogress = (report: (typeof progress)[number]): void => void progress.push(report);
     return (await session
-      .request(method, params, { signal, onprogress })
+      .request(method, params, { signal, onprogress, sameTools: method === 'tools/call' && hasSameTools() })
       .finally(() => script.checkExpected())) as Result;
   };
   const encode = (value: unknown): unknown =>

@@ -127,7 +127,7 @@ export async function connect<Options extends Shape, Tools extends readonly Tool
     askTimeoutMs: options.behaviour === 'hangs' ? HANG_TIMEOUT_MS : undefined,
   });
   cleanUp.defer(runtime.close);
-  const client = await scriptedClient(serveLinked(runtime), options);
+  const client = await scriptedClient(serveLinked(runtime), options, () => runtime.registry.tools());
   cleanUp.defer(client.close);
   const owned = cleanUp.move();
   const close = (): Promise<void> => owned.disposeAsync();

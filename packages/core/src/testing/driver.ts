@@ -23,6 +23,8 @@ export interface DriverSetup {
 /** How one request is sent. */
 export interface DriverOptions {
   readonly signal?: AbortSignal | undefined;
+  /** The tools are as they were at the last call, so they need not be listed again. */
+  readonly sameTools?: boolean | undefined;
   readonly onprogress?: (progress: {
     progress: number;
     total?: number | undefined;
@@ -65,7 +67,7 @@ export const sdkDriver: Driver = async (transport, setup) => {
   await client.connect(transport as Transport);
   const _meta = stateless ? { [LOG_LEVEL_META_KEY]: 'debug' } : undefined;
   return {
-    async request(method, params, options) {
+    async request(method, params, { sameTools, ...options }) {
       const settings = { ...options, timeout: 600_000 };
       const id = String(params.taskId);
       if (tasks && method === 'tasks/get') return tasks.get(id);
@@ -74,7 +76,7 @@ export const sdkDriver: Driver = async (transport, setup) => {
       if (method !== 'tools/call')
         return client.request({ method: method as 'ping', params: { ...params, _meta } }, settings);
       // With the list in hand, the client checks each result against its tool's output schema.
-      await client.listTools();
+      if (!sameTools) await client.listTools();
       const call = {
         ...(params as { name: string }),
         _meta: params._meta ? { ...params._meta, ..._meta } : _meta,

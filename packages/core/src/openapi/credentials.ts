@@ -42,9 +42,12 @@ function piecesOf(name: string, value: string): string[] {
 
 /** The values that are set, without the line break that a token from a file ends in. */
 export function present(values: Named = {}): Record<string, string> {
+  // Headers and URLSearchParams have no keys of their own, and would pass for empty.
+  const entries =
+    Symbol.iterator in values ? [...(values as Iterable<[string, unknown]>)] : Object.entries(values);
   return Object.fromEntries(
-    Object.entries(values).flatMap(([name, value]) =>
-      value === undefined ? [] : [[name, String(value).trim()]],
+    entries.flatMap(([name, value]) =>
+      value === undefined || value === null ? [] : [[name, String(value).trim()]],
     ),
   );
 }

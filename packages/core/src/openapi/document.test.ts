@@ -83,6 +83,27 @@ test('Swagger 2 is converted', async () => {
   expect(server.seen).toMatchObject([{ target: '/v2/pets?tags=a,b', body: '{"name":"Rex"}' }]);
 });
 
+test.each([[undefined], [['http', 'https']]])(
+  'Swagger 2 with the schemes %j uses TLS, and joins the list of a form',
+  async (schemes) => {
+    const parameters = [{ name: 'tags', in: 'formData', type: 'array', items: { type: 'string' } }];
+    const post = { operationId: 'op', consumes: ['application/x-www-form-urlencoded'], parameters };
+    const document = { swagger: '2.0', host: '127.0.0.1:1', schemes, paths: { '/pets': { post } } };
+    await using client = await clientOf(document, {}, { behaviour: 'cannot-ask' });
+    expect((await client.call('op', { body: { tags: ['a', 'b'] } })).text).toContain(
+      'POST https://127.0.0.1:1/pets\nBody: tags=a,b',
+    );
+  },
+);
+
+test('a type that JSON Schema lacks is left to the API', async () => {
+  using server = api();
+  const document = single('get', '/', { parameters: [{ name: 'n', in: 'query', schema: { type: 'int' } }] });
+  await using client = await clientOf(document, { baseUrl: server.url });
+  await client.call('op', { n: 1 });
+  expect(server.seen).toMatchObject([{ target: '/?n=1' }]);
+});
+
 test('a schema with a cycle is checked at every depth, as OpenAPI 3.0 means it', async () => {
   using server = api();
   await using client = await clientOf(PETS, { baseUrl: server.url }, { answers: [YES] });

@@ -99,14 +99,25 @@ function readingFrom(location: URL | undefined): ParserOptions {
   } as ParserOptions;
 }
 
+/** The converter takes the first scheme or else `http`, and forgets that a form's list is joined by commas by default. */
+async function fromSwagger(
+  document: Record<string, unknown>,
+  location: URL | undefined,
+): Promise<Record<string, unknown>> {
+  const { upgradeFromTwoToThree } = await import('@scalar/openapi-upgrader/2.0-to-3.0');
+  const listed = [document.schemes ?? []].flat();
+  const isPlain = listed.length > 0 ? !listed.includes('https') : location?.protocol === 'http:';
+  const spelledOut = JSON.parse(JSON.stringify(document), (_key, value) =>
+    value?.in === 'formData' && value.type === 'array' ? { collectionFormat: 'csv', ...value } : value,
+  );
+  return upgradeFromTwoToThree({ ...spelledOut, swagger: '2.0', schemes: [isPlain ? 'http' : 'https'] });
+}
+
 async function read(source: DocumentSource, location: URL | undefined): Promise<ApiDocument> {
   const options = readingFrom(location);
   const given = location ? (location.protocol === 'file:' ? fileURLToPath(location) : location.href) : source;
   let whole: Record<string, unknown> = (await $RefParser.bundle(given, options)) as Record<string, unknown>;
-  if (/^2(\.0)?$/.test(String(whole.swagger))) {
-    const { upgradeFromTwoToThree } = await import('@scalar/openapi-upgrader/2.0-to-3.0');
-    whole = upgradeFromTwoToThree({ ...whole, swagger: '2.0' });
-  }
+  if (/^2(\.0)?$/.test(String(whole.swagger))) whole = await fromSwagger(whole, location);
   if (!/^3(\.|$)/.test(String(whole.openapi)))
     throw new Error('it has no "openapi: 3.x" or "swagger: 2.0" at its top');
   if (!isRecord(whole.paths)) throw new Error('it has no "paths"');

@@ -1,6 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import type { AccessRule, Effect } from '../define/context.ts';
-import { checkKeys, type Keys } from '../define/keys.ts';
+import { checkKeys, type Keys, settled } from '../define/keys.ts';
 import type { ConfirmationTerms } from '../define/steps.ts';
 import { DefinitionError } from '../errors.ts';
 import type { Supplied } from './credentials.ts';
@@ -78,7 +78,9 @@ export function checkOptions(options: OpenApiOptions, operations: readonly Opera
 
 /** Whether an operation is to be offered. */
 export function isIncluded({ include }: OpenApiOptions, operation: Operation): boolean {
-  return typeof include === 'function' ? include(operation) : (include?.includes(operation.id) ?? true);
+  return typeof include === 'function'
+    ? settled(include(operation), `include of ${SUBJECT}`)
+    : (include?.includes(operation.id) ?? true);
 }
 
 /** An operation's override, with its effect settled. */

@@ -145,3 +145,14 @@ test('a multipart body carries fields and files', async () => {
     0,
   ]);
 });
+
+test.each([[[]], [{}], [null]])(
+  'a filter of %j is refused where dropping it would widen the request',
+  (v) => {
+    const making = (method, required) => () =>
+      makerOf(method, '/', { parameters: [{ name: 'v', in: 'query', required }] }).make({ v }).url;
+    expect(making('delete', false)).toThrow('"v" is empty');
+    expect(making('get', true)).toThrow('"v" is empty');
+    expect(making('get', false)()).toBe('http://127.0.0.1:1/v1/');
+  },
+);

@@ -150,8 +150,16 @@ export function requestMaker(
     for (const [name, value] of Object.entries(args)) checkDigits(name, value);
     const given = [...parameters].flatMap(([key, parameter]) => {
       const value = Object.hasOwn(args, key) ? args[key] : undefined;
-      if (value === undefined || value === null) return [];
+      if (value === undefined) return [];
       const isJson = Object.keys(parameter.content ?? {})[0]?.includes('json');
+      const isLost = value === null || (!parameter.content && asPairs(key, value, parameter).length === 0);
+      // Without its filter, a request for nothing would be one for everything.
+      if (isLost && (parameter.required || method !== 'GET'))
+        throw new ToolError(
+          `"${key}" is empty, so the API would take it as not given. Give it a value${parameter.required ? '' : ', or leave it out'}.`,
+          INVALID,
+        );
+      if (value === null) return [];
       return [
         { ...parameter, value: isJson ? JSON.stringify(value) : parameter.content ? textOf(value) : value },
       ];

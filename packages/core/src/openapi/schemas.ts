@@ -13,6 +13,8 @@ const NESTED = new Set('items additionalProperties propertyNames contains not if
 const LISTS = new Set(['allOf', 'anyOf', 'oneOf', 'prefixItems']);
 const BY_NAME = new Set(['properties', 'patternProperties']);
 
+const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
+
 /** Past this many schemas, one that is used twice is written once. Written out, a few dozen can make billions. */
 const MOST_INLINED = 2000;
 /** Past this many schemas, only the outer ones keep their descriptions. */
@@ -51,6 +53,8 @@ function survey(root: JsonSchema): { referred: Set<JsonSchema>; count: number } 
 
 /** Makes the differences of OpenAPI's dialect plain, in a copy of `node`. */
 function adapted(copy: JsonSchema, node: JsonSchema, isBranch: boolean): JsonSchema {
+  // No value has a type such as `int`, and clients refuse a tool that lists one.
+  if (typeof copy.type === 'string' && !TYPES.includes(copy.type)) delete copy.type;
   // The server fills these in, and requires them only of its own replies.
   if (Array.isArray(copy.required))
     copy.required = copy.required.filter((name) => !node.properties?.[name]?.readOnly);

@@ -233,3 +233,21 @@ test('an additive change is not asked about, and is recorded as truthfully', asy
   expect(await outcomes(client)).toEqual(['started', 'succeeded', 'started', 'interrupted']);
   expect(JSON.stringify(await client.audit())).not.toContain('fresh-key');
 });
+
+test.each(['include', 'overrides'])(
+  'an async %s is refused, since it would count for nothing',
+  async (key) => {
+    const options = { baseUrl: 'http://127.0.0.1', [key]: async () => undefined };
+    await expect(clientOf(CHANGE, options)).rejects.toThrow('a promise in place of a value');
+  },
+);
+
+test('credentials may be Headers, and null is not sent', async () => {
+  using server = api();
+  const options = { baseUrl: server.url, headers: new Headers(headers), query: { key: null } };
+  await using client = await clientOf(READ, options);
+  await client.call('op');
+  expect(server.seen).toMatchObject([
+    { target: '/things', headers: { authorization: headers.Authorization } },
+  ]);
+});

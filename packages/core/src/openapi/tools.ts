@@ -6,7 +6,7 @@ import { messageOf, ToolError } from '../errors.ts';
 import { printable } from '../text/printable.ts';
 import { parseDuration } from '../text/quantities.ts';
 import { baseUrlOf } from './base-url.ts';
-import { credentialsFor } from './credentials.ts';
+import { credentialsFor, present, type Supplied } from './credentials.ts';
 import {
   type ApiDocument,
   type DocumentSource,
@@ -37,8 +37,8 @@ function credentialTest(
 ): (parameter: ParameterObject) => boolean {
   const keyOf = ({ in: place, name }: { in?: string; name?: string }): string =>
     `${place} ${place === 'header' ? String(name).toLowerCase() : name}`;
-  const setIn = (place: string, values: object = {}): { in: string; name: string }[] =>
-    Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [{ in: place, name }]));
+  const setIn = (place: string, values?: Supplied): { in: string; name: string }[] =>
+    Object.keys(typeof values === 'function' ? {} : present(values)).map((name) => ({ in: place, name }));
   const schemes = Object.values(document.components?.securitySchemes ?? {});
   const keys = new Set([...schemes, ...setIn('header', headers), ...setIn('query', query)].map(keyOf));
   return (parameter) => keys.has(keyOf(parameter));

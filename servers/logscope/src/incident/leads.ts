@@ -6,6 +6,7 @@ import { redact, redactField } from '../show/redact.ts';
 import type { Settings } from '../sources/source.ts';
 import { type Contrast, findContrasts } from './contrast.ts';
 import { type RareEvent, rareEvents } from './events.ts';
+import { LEAD_KINDS } from './lead-kinds.ts';
 import { type Covered, findOnset, type Onset, type Rise, SAME_INCIDENT_MS } from './onset.ts';
 import { type Series, seriesOf } from './series.ts';
 import { findSlowdowns, type Slowdown } from './slowdowns.ts';
@@ -14,9 +15,6 @@ const WIDTH = { text: 140, value: 60 };
 const MOST = { differences: 4, values: 3 };
 /** An event that scores less is close to nothing, or the same as last time. */
 const LIKELY = 0.15;
-
-/** The kinds of lead. */
-export const LEAD_KINDS = ['event', 'failing', 'rose', 'first', 'slower'] as const;
 
 /** Something that may be an incident's cause, or point to it. */
 export interface Lead {

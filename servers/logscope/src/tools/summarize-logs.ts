@@ -1,6 +1,6 @@
 import { formatCount, printableLines, type Tool, tool } from '@askfirst/core';
 import * as z from 'zod';
-import { LEAD_KINDS } from '../incident/leads.ts';
+import { LEAD_KINDS } from '../incident/lead-kinds.ts';
 import type { Readers } from '../reader/readers.ts';
 import { baseline, COVERAGE, cursor, describeTotal, FILTER, indent, RESULT, withCoverage } from './shared.ts';
 

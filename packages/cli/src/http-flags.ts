@@ -14,6 +14,11 @@ export const HTTP_FLAGS: FlagSchemas = {
     description: 'The address to listen on; beyond loopback it needs authentication',
     [FLAG_ONLY]: true,
   },
+  anyLocalUser: {
+    type: 'boolean',
+    description: 'With no authentication, let every user of this machine call, with no token',
+    [FLAG_ONLY]: true,
+  },
   publicUrl: { type: 'string', description: 'Where clients and approvers reach the server, behind a proxy' },
   tokens: { type: 'string', description: 'A file of bearer tokens, each line USER TOKEN SCOPE [GROUPS]' },
   oauthIssuer: { type: 'string', description: "Accept this issuer's JWT access tokens" },

@@ -9,7 +9,7 @@ test('a quiet call outlasts the idle timeout of the server that mounts the app',
     .readOnly()
     .run(() => Bun.sleep(13_000).then(() => 'finished'));
   const server = defineServer({ name: 'quiet', version: '1.0.0', setup: () => ({ tools: [slow] }) });
-  await using mounted = await createHttpApp(server, { url: 'http://127.0.0.1' });
+  await using mounted = await createHttpApp(server, { url: 'http://127.0.0.1', anyLocalUser: true });
   // Bun's default: a connection that is silent for 10 s is cut.
   await using own = Bun.serve({ hostname: '127.0.0.1', port: 0, fetch: mounted.app.fetch });
   const url = `${own.url}mcp`;

@@ -14,7 +14,7 @@ const linesOf = ({ output }) =>
 
 test('under --run-on-approval the approver is told so, and a live server runs the plan', async () => {
   await using here = office();
-  const { url } = await here.serve(['--run-on-approval', '--http', '0']);
+  const { url } = await here.serve(['--run-on-approval', '--http', '0', '--any-local-user']);
   const { plan } = (await round(url, 'clear_logs', {}, {}, false)).outcome;
   const { screen } = await here.type(['approve', plan], [['Confirm', 'y']]);
   expect(screen).toMatch(/Approving starts it at once.*It starts by itself/s);
@@ -200,7 +200,7 @@ test('OTEL_TRACES_SAMPLER decides which traces leave', async () => {
     port: 0,
     fetch: async (request) => new Response(bodies.push((await request.bytes()).toHex()) && null),
   });
-  const { url } = await here.serve(['--http', '0'], {
+  const { url } = await here.serve(['--http', '0', '--any-local-user'], {
     OTEL_EXPORTER_OTLP_ENDPOINT: collector.url.origin,
     OTEL_TRACES_SAMPLER: 'traceidratio',
     OTEL_TRACES_SAMPLER_ARG: '0.5',
@@ -223,7 +223,9 @@ test('spans go as protobuf by default, and join a traceparent', async () => {
         bodies.push([request.headers.get('content-type'), (await request.bytes()).toHex()]) && null,
       ),
   });
-  const { url } = await here.serve(['--http', '0'], { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url.origin });
+  const { url } = await here.serve(['--http', '0', '--any-local-user'], {
+    OTEL_EXPORTER_OTLP_ENDPOINT: collector.url.origin,
+  });
   const trace = '4bf92f3577b34da6a3ce929d0e0e4736';
   await round(url, 'count', {}, { _meta: { traceparent: `00-${trace}-00f067aa0ba902b7-01` } });
   await until(() => bodies.length);

@@ -134,7 +134,7 @@ describe.each(['directly', 'through PgBouncer'])('connected %s', (way) => {
     const answer = yes(await round(team.url, 'clear_logs'));
     await postgres.stop();
     try {
-      const late = await team.serve(['--store', team.store, '--http', '0']);
+      const late = await team.serve(['--store', team.store, '--http', '0', '--any-local-user']);
       await until(() => /The store at postgres:\/\/team@.* cannot be used/.test(late.output()));
       for (const { url } of [...team.servers, late]) {
         for (const more of [{}, answer]) {
@@ -189,7 +189,7 @@ describe.each(['directly', 'through PgBouncer'])('connected %s', (way) => {
 test('a database that falls silent counts as down', async () => {
   using link = await cable(await postgres.database());
   await using here = office();
-  const { url } = await here.serve(['--store', link.url, '--http', '0']);
+  const { url } = await here.serve(['--store', link.url, '--http', '0', '--any-local-user']);
   const answer = yes(await round(url, 'clear_logs'));
   link.cut = true;
   const refused = round(url, 'clear_logs', {}, answer);

@@ -6,7 +6,7 @@ import { tokenFile } from './token-file.ts';
 
 test('SIGTERM lets a call in flight finish', async () => {
   await using here = office();
-  const server = await here.serve(['--debug', '--http', '0']);
+  const server = await here.serve(['--debug', '--http', '0', '--any-local-user']);
   expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/mcp$/);
   const call = round(server.url, 'wait');
   await until(() => existsSync(join(here.cwd, 'started')));
@@ -21,7 +21,7 @@ test('SIGTERM lets a call in flight finish', async () => {
 
 test('a second signal aborts the calls', async () => {
   await using here = office();
-  const server = await here.serve(['--http', '0']);
+  const server = await here.serve(['--http', '0', '--any-local-user']);
   const call = round(server.url, 'wait').catch(() => ({}));
   await until(() => existsSync(join(here.cwd, 'started')));
   server.child.kill('SIGTERM');
@@ -38,6 +38,7 @@ test.each([
   ['--http 0 --oauth-audience api', 'needs --oauth-issuer'],
   ['--http 0 --rate-limit -1', 'takes a whole number'],
   ['--http 0 --call-limit -1', '--call-limit takes a whole number'],
+  ['--http 0 --tokens tokens --any-local-user', 'Choose one'],
   ['--http 0 list', 'takes no command'],
   ['--tokens tokens', 'Add --http PORT'],
   ['--store mysql://root:hunter2@127.0.0.1/x audit', 'must be a PostgreSQL URL'],
@@ -59,7 +60,7 @@ test.each([
 
 test('a port that is taken is refused', async () => {
   await using here = office();
-  const { port } = new URL((await here.serve(['--http', '0'])).url);
+  const { port } = new URL((await here.serve(['--http', '0', '--any-local-user'])).url);
   expect((await here.run(['--http', port])).output).toContain(`Cannot listen on 127.0.0.1 port ${port}`);
 });
 

@@ -38,6 +38,7 @@ function listenOptions(flags: Values): ListenOptions {
       issuer === undefined
         ? undefined
         : { issuer, audience, userClaim, groupsClaim, readScope, writeScope, approvers },
+    anyLocalUser: flags.anyLocalUser === true,
     allowOrigins: flags.allowOrigin as string[] | undefined,
     rateLimit: limitFrom(flags, 'rateLimit'),
     callLimit: limitFrom(flags, 'callLimit'),
@@ -53,6 +54,10 @@ export async function serveHttp(server: ServerDefinition, { common, settings }: 
   process.on('unhandledRejection', (error) => console.error(`${name} ignored a failure:`, error));
   const stopped = stopSignal();
   const { address, url } = listener;
+  if (listener.tokenFile)
+    warn(
+      `Only you can call ${name}. askfirst needs no token, and other clients need the one in ${listener.tokenFile}`,
+    );
   warn(`${name} is listening at ${address}/mcp${url === address ? '' : ` for ${url}/mcp`}`);
   await stopped;
 

@@ -142,6 +142,14 @@ export function requestFor(
   return { headers, body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } }) };
 }
 
+const localTokens = new Map<string, string>();
+
+/** The header for a server of ours that `overHttp` started with no authentication. Any other gets none. */
+export function localHeaders(url: string): Record<string, string> {
+  const token = localTokens.get(url);
+  return token ? { authorization: `Bearer ${token}` } : {};
+}
+
 /** Posts one 2026-07-28 request. */
 export function post(
   url: string,
@@ -149,7 +157,8 @@ export function post(
   params: Record<string, unknown>,
   signal?: AbortSignal,
 ): Promise<Response> {
-  return fetch(url, { method: 'POST', signal, ...requestFor(method, params) });
+  const { headers, body } = requestFor(method, params);
+  return fetch(url, { method: 'POST', signal, headers: { ...headers, ...localHeaders(url) }, body });
 }
 
 /** A reply is JSON, or the last event of a stream. */
@@ -166,7 +175,11 @@ export async function overHttp(what: Launch): Promise<Served & { readonly url: s
     void readLines(served.process.stderr, (lines) => {
       said = `${said}${lines.join('\n')}`.slice(-4000);
       const found = /http:\/\/127\.0\.0\.1:\d+\/mcp/.exec(said);
-      if (found) resolve(found[0]);
+      if (!found) return;
+      const file = /the one in (.*?http-token)/.exec(said)?.[1];
+      if (file) localTokens.set(found[0], readFileSync(file, 'utf8').trim());
+      said = '';
+      resolve(found[0]);
     }).then(() => reject(new Error(`${what.file} exited: ${said}`)));
   });
   const send: Send = async (method, params) => replyIn(await post(url, method, params));

@@ -1,6 +1,6 @@
 import { accept, type ClientOptions } from '@askfirst/core/testing';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { overHttp } from '../src/wire.ts';
+import { localHeaders, overHttp } from '../src/wire.ts';
 import { check, runsOf, type Scenario } from './trial.ts';
 
 /** A real SDK client over HTTP, whose person is `answer`. */
@@ -20,7 +20,9 @@ export async function httpClient(
     'elicitation/create',
     async ({ params }) => accept(await answer(params.message)) as never,
   );
-  await client.connect(new StreamableHTTPClientTransport(new URL(url)));
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: localHeaders(url) } }),
+  );
   return client;
 }
 

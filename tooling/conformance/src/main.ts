@@ -95,7 +95,8 @@ async function runRequirements({ name, exempt }: Subject, url: string, folder: s
 }
 
 async function run(subject: Subject, folder: string, args: readonly string[]): Promise<number> {
-  const server = Bun.spawn([process.execPath, ...subject.args, '--http', '0'], {
+  // The suite sends no token.
+  const server = Bun.spawn([process.execPath, ...subject.args, '--http', '0', '--any-local-user'], {
     env: { ...process.env, XDG_STATE_HOME: folder },
     stderr: 'pipe',
   });

@@ -42,7 +42,11 @@ test('a mounted program reads freely, asks before it writes, and gives its resou
 
 test("a mounted URL's own questions follow the confirmation", async () => {
   using box = cupboard();
-  await using served = await listen(box.server, { stateHome: box.stateHome }, { port: 0 });
+  await using served = await listen(
+    box.server,
+    { stateHome: box.stateHome },
+    { port: 0, anyLocalUser: true },
+  );
   const server = mounting(mount({ url: `${served.url}/mcp` }, { prefix: 'box' }));
   await using client = await connect(server, { answers: [yes, yes] });
   expect((await client.call('box_empty', { shelf: 'top' })).structuredContent.count).toBe(2);

@@ -8,6 +8,8 @@ import {
   SseError,
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
+import { ownServerAt } from '../store/listening.ts';
+import { defaultStateHome } from '../store/store.ts';
 import { keepingDigits } from './exact-replies.ts';
 import { NO_REPLY } from './failure.ts';
 import { Pacing } from './pacing.ts';
@@ -25,11 +27,21 @@ export function signInFor({ url, headers, oauth }: Endpoint): SignIn | undefined
   return hasOwn || !URL.canParse(url) ? undefined : new SignIn(new URL(url), oauth);
 }
 
+/** A server that this user runs with no authentication gets its local token, by way of no proxy. */
+function fetchOwn(wanted: string | URL, init: BunFetchRequestInit): Promise<Response> | undefined {
+  const own = ownServerAt(defaultStateHome(), new URL(wanted));
+  if (!own) return undefined;
+  const headers = new Headers(init.headers);
+  headers.set('authorization', `Bearer ${own.token}`);
+  return fetch(own.url, { ...init, headers, proxy: false, redirect: 'error' });
+}
+
 function fetchWith(signIn: SignIn | undefined, isSse: boolean, pacing: Pacing): FetchLike {
   return async (url, init) => {
     // Bun would give up after five silent minutes, whatever the server's `timeout` is.
     const patient: BunFetchRequestInit = { ...init, timeout: false };
-    const response = await (signIn ? signIn.fetch(url, patient) : fetch(url, patient));
+    const response = await (fetchOwn(url, patient) ??
+      (signIn ? signIn.fetch(url, patient) : fetch(url, patient)));
     const { status, statusText } = response;
     if (init?.method !== 'POST' || (isSse ? status < 400 : status !== 403))
       return keepingDigits(response, pacing);

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { checkKeys, type Keys } from '../define/keys.ts';
@@ -11,6 +12,7 @@ import type { Shape } from '../schema/json-schema.ts';
 import { METADATA_PATH, openAccess } from '../transport/http/access.ts';
 import { admitting } from '../transport/http/admission.ts';
 import { Endpoint } from '../transport/http/endpoint.ts';
+import { LocalToken } from '../transport/http/local-token.ts';
 import type { ApproverSignIn, HttpOptions, OAuthOptions, StaticToken } from '../transport/http/options.ts';
 import { isLoopback, Site, webAddress } from '../transport/http/site.ts';
 import type { OperatorSettings, Settings } from './settings.ts';
@@ -20,6 +22,7 @@ const APP_KEYS: Keys<HttpOptions & OperatorSettings> = {
   url: true,
   tokens: true,
   oauth: true,
+  anyLocalUser: true,
   allowOrigins: true,
   rateLimit: true,
   callLimit: true,
@@ -60,7 +63,8 @@ export interface HttpApp extends AsyncDisposable {
 }
 
 /**
- * Sets a server up and gives its Hono app. Whoever listens for it must keep an app with no tokens on loopback.
+ * Sets a server up and gives its Hono app. With no `tokens` and no `oauth`, keep it on loopback; callers then
+ * need the token in the file `http-token` of the server's state folder.
  *
  * @example
  * ```ts
@@ -81,14 +85,15 @@ export async function createHttpApp<Options extends Shape>(
   checkKeys(options.oauth?.approvers, APPROVER_KEYS, 'createHttpApp, oauth.approvers');
   for (const token of Array.isArray(options.tokens) ? options.tokens : [])
     checkKeys(token, TOKEN_KEYS, 'createHttpApp, tokens');
-  return openHttpApp(server, options);
+  const { localToken: _localToken, ...app } = await openHttpApp(server, options);
+  return app;
 }
 
 /** `createHttpApp`, with the settings that only the command line gives. */
 export async function openHttpApp<Options extends Shape>(
   server: ServerDefinition<Options>,
   options: HttpOptions & Settings,
-): Promise<HttpApp> {
+): Promise<HttpApp & { readonly localToken: LocalToken | undefined }> {
   // The SDK builds its wire schemas on first need, and from here on zod compiles them.
   await import('zod/compile');
   const { oauth } = options;
@@ -96,6 +101,8 @@ export async function openHttpApp<Options extends Shape>(
   const access = await openAccess(options, site, server.name);
   if (!access && !isLoopback(site.hostname))
     throw new ToolError(`Serving at ${site.url} needs authentication. Give tokens or an OAuth issuer.`);
+  if (access && options.anyLocalUser)
+    throw new ToolError('A server with authentication cannot let in any local user too. Choose one.');
   const origins = (options.allowOrigins ?? []).map(
     (origin) => webAddress(origin, 'An allowed origin').origin,
   );
@@ -113,7 +120,10 @@ export async function openHttpApp<Options extends Shape>(
   );
   let endpoint: Endpoint;
   let singleSignOn: SingleSignOn | undefined;
+  let localToken: LocalToken | undefined;
   try {
+    if (!access && !options.anyLocalUser)
+      localToken = new LocalToken(join(runtime.services.store.dir, 'http-token'));
     endpoint = new Endpoint(runtime, access);
     if (oauth?.approvers) {
       const { SingleSignOn } = await import('../inbox/single-sign-on.ts');
@@ -130,7 +140,7 @@ export async function openHttpApp<Options extends Shape>(
     await runtime.close();
     throw error;
   }
-  const admit = admitting(runtime, endpoint, site, access, origins, options);
+  const admit = admitting(runtime, endpoint, site, access, localToken, origins, options);
 
   const app = new Hono();
   if (origins.length > 0)
@@ -152,5 +162,11 @@ export async function openHttpApp<Options extends Shape>(
     await endpoint.close();
     await runtime.close(hurry ?? new AbortController().signal);
   }
-  return { app, fetch: async (request) => app.fetch(request), close, [Symbol.asyncDispose]: close };
+  return {
+    app,
+    localToken,
+    fetch: async (request) => app.fetch(request),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
 }

@@ -2,6 +2,8 @@ import { isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import type { ServerDefinition } from '../define/server.ts';
 import { messageOf, ToolError } from '../errors.ts';
+import { announce } from '../store/listening.ts';
+import { defaultStateHome } from '../store/store.ts';
 import type { HttpOptions } from '../transport/http/options.ts';
 import { isLoopback } from '../transport/http/site.ts';
 import { type HttpApp, openHttpApp } from './http-app.ts';
@@ -28,6 +30,8 @@ export interface Listener extends Omit<HttpApp, 'app' | 'fetch'> {
   readonly address: string;
   /** Where clients reach it, less `/mcp`. */
   readonly url: string;
+  /** The file with the token that callers need, on a server with no authentication. */
+  readonly tokenFile: string | undefined;
 }
 
 /** Sets a server up and listens for it. */
@@ -36,7 +40,9 @@ export async function listen(
   settings: Settings,
   options: ListenOptions,
 ): Promise<Listener> {
-  const { port, host = '127.0.0.1' } = options;
+  const { port } = options;
+  // `localhost` is two addresses, and clients must know which of them is ours.
+  const host = !options.host || options.host === 'localhost' ? '127.0.0.1' : options.host;
   if (!isLoopback(host) && !options.tokens && !options.oauth) {
     throw new ToolError(
       `--host ${host} lets other machines call this server, so it needs authentication. Add --tokens FILE or --oauth-issuer URL.`,
@@ -58,18 +64,34 @@ export async function listen(
     throw new ToolError(`Cannot listen on ${host} port ${port} (${messageOf(error)}). Choose another.`);
   }
   const at = (name: string): string => `http://${isIPv6(name) ? `[${name}]` : name}:${server.port}`;
-  const url = options.url ?? at(host === '0.0.0.0' || host === '::' ? hostname() : host);
+  const url = options.url ?? at(host === '0.0.0.0' || host === '::' ? hostname() : (options.host ?? host));
   const served = await openHttpApp(definition, { ...settings, ...options, url }).catch((error: unknown) => {
     void server.stop(true);
     throw error;
   });
+  const { localToken } = served;
+  let withdraw: (() => void) | undefined;
   ready.resolve(served);
   server.reload({ fetch: served.app.fetch });
 
   async function close(hurry?: AbortSignal): Promise<void> {
     await served.close(hurry);
+    withdraw?.();
     await Promise.race([server.stop(), Bun.sleep(FLUSH_MS)]);
     void server.stop(true);
   }
-  return { address: at(host), url: url.replace(/\/+$/, ''), close, [Symbol.asyncDispose]: close };
+  try {
+    withdraw =
+      localToken &&
+      announce(settings.stateHome ?? defaultStateHome(), new URL(at(host)), localToken.ofThisRun);
+  } catch (error) {
+    console.error(`\`askfirst call\` will need this server's token in ASKFIRST_TOKEN: ${messageOf(error)}`);
+  }
+  return {
+    address: at(host),
+    url: url.replace(/\/+$/, ''),
+    tokenFile: localToken?.file,
+    close,
+    [Symbol.asyncDispose]: close,
+  };
 }

@@ -5,7 +5,15 @@ import { childEnvironment } from '@askfirst/core';
 import { temporaryFolder } from '@askfirst/core/testing';
 import { countOne, expectReply, inParallel } from '../../src/load.ts';
 import { interleaved, median, timed, verdict } from '../../src/measure.ts';
-import { greeting, overHttp, overStdio, type Reply, residentMegabytes, type Send } from '../../src/wire.ts';
+import {
+  greeting,
+  localHeaders,
+  overHttp,
+  overStdio,
+  type Reply,
+  residentMegabytes,
+  type Send,
+} from '../../src/wire.ts';
 import { measureUndo } from './undo.ts';
 
 const ROUNDS = 5;
@@ -41,6 +49,7 @@ async function session(url: string): Promise<Send> {
   const headers: Record<string, string> = {
     'content-type': 'application/json',
     accept: 'application/json, text/event-stream',
+    ...localHeaders(url),
   };
   const post = (message: object): Promise<Response> =>
     fetch(url, { method: 'POST', headers, body: JSON.stringify({ jsonrpc: '2.0', ...message }) });

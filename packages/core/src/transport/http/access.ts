@@ -4,7 +4,7 @@ import type { Authenticated } from '../peer.ts';
 import type { HttpOptions } from './options.ts';
 import { refusal } from './refusal.ts';
 import type { Site } from './site.ts';
-import { SCOPES, Tokens } from './tokens.ts';
+import { bearerOf, SCOPES, Tokens } from './tokens.ts';
 
 /** Where the protected-resource metadata (RFC 9728) is served. */
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
@@ -58,8 +58,8 @@ export async function openAccess(
       scopes_supported: requiredScopes,
       bearer_methods_supported: ['header'],
     },
-    async identify({ headers }) {
-      const token = /^Bearer +(\S+)$/i.exec(headers.get('authorization') ?? '')?.[1];
+    async identify(request) {
+      const token = bearerOf(request);
       if (!token) return invalid('This server needs the header Authorization: Bearer TOKEN.');
       const listed = tokens.callerOf(token);
       if (listed) return authenticated(token, listed, () => tokens.callerOf(token));

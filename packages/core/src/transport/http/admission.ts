@@ -4,6 +4,7 @@ import { urgencyOf } from '../urgency.ts';
 import type { Access } from './access.ts';
 import { type OnPastLimit, readJson } from './body.ts';
 import type { Endpoint } from './endpoint.ts';
+import type { LocalToken } from './local-token.ts';
 import type { HttpOptions } from './options.ts';
 import { RateLimit } from './rate.ts';
 import { refusal } from './refusal.ts';
@@ -43,6 +44,7 @@ export function admitting(
   endpoint: Endpoint,
   site: Site,
   access: Access | undefined,
+  localToken: LocalToken | undefined,
   origins: readonly string[],
   { rateLimit = access ? DEFAULT_RATE_LIMIT : 0, callLimit }: HttpOptions,
 ): (request: Request) => Promise<Response> {
@@ -59,7 +61,7 @@ export function admitting(
     const origin = request.headers.get('origin');
     if (origin !== null && !site.isOwnOrigin(origin, host) && !origins.includes(origin))
       return refusal(403, 'Pages from that Origin may not call this server.');
-    const caller = access && (await access.identify(request));
+    const caller = access ? await access.identify(request) : localToken?.refuse(request);
     if (caller instanceof Response) return caller;
     const user = caller?.clientId ?? '';
     const claim = shares.claim(user);

@@ -49,6 +49,8 @@ export interface HttpOptions {
   readonly url: string;
   readonly tokens?: TokenSource | undefined;
   readonly oauth?: OAuthOptions | undefined;
+  /** With neither of those, lets in every user of the machine. By default a caller needs the server's local token. */
+  readonly anyLocalUser?: boolean | undefined;
   /** Origins of web pages that may call `/mcp`, beside the app's own. */
   readonly allowOrigins?: readonly string[] | undefined;
   /** Requests a second for each user, or 0 for no limit. The default is 100 with authentication, else 0. */

@@ -115,7 +115,7 @@ test.each(REVISIONS)(
   'a quiet call to a mounted app sends a sign of life every 5 s on %s',
   async (revision) => {
     const { server, signals, release } = held();
-    await using mounted = await createHttpApp(server, { url: 'http://localhost/tools' });
+    await using mounted = await createHttpApp(server, { url: 'http://localhost/tools', anyLocalUser: true });
     const own = new Hono().route('/tools', mounted.app);
     const post = (body, headers = {}) =>
       own.request('/tools/mcp', {

@@ -110,7 +110,11 @@ test.each([
   ['/approvals/sign-in', {}],
 ])('a body for %s with %j has 30 seconds to arrive', async (path, headers) => {
   using box = cupboard();
-  await using app = await createHttpApp(box.server, { url: 'http://localhost', stateHome: box.stateHome });
+  await using app = await createHttpApp(box.server, {
+    url: 'http://localhost',
+    stateHome: box.stateHome,
+    anyLocalUser: true,
+  });
   jest.useFakeTimers();
   const response = app.fetch(
     new Request(`http://localhost${path}`, {

@@ -7,6 +7,13 @@ import type { Scope, StaticToken, TokenSource } from './options.ts';
 /** In rising order. */
 export const SCOPES: readonly [read: Scope, write: Scope] = ['mcp:read', 'mcp:write'];
 
+export const TOKEN_FORMAT: RegExp = /^[\w.~+/-]{20,}=*$/;
+
+/** The bearer token of a request. */
+export function bearerOf({ headers }: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(headers.get('authorization') ?? '')?.[1];
+}
+
 function fingerprint(token: string): string {
   return Bun.CryptoHasher.hash('sha256', token, 'base64');
 }
@@ -17,7 +24,7 @@ function tableOf(tokens: readonly StaticToken[]): Map<string, Caller> {
     // A field in the wrong place may be a token, so none is ever quoted.
     const refuse = (problem: string): ToolError => new ToolError(`Token number ${index + 1} ${problem}`);
     if (!isUserName(user)) throw refuse('needs a user name of up to 256 printable characters.');
-    if (!/^[\w.~+/-]{20,}=*$/.test(token))
+    if (!TOKEN_FORMAT.test(token))
       throw refuse(
         'must be at least 20 letters, digits or any of -._~+/. Make one with: openssl rand -hex 32',
       );

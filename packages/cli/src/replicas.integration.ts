@@ -140,7 +140,7 @@ describe.each(['directly', 'through PgBouncer'])('connected %s', (way) => {
         for (const more of [{}, answer]) {
           const { text, error } = await round(url, 'clear_logs', {}, more);
           expect(text ?? error.message).toMatch(
-            /The store at postgres:\/\/team@.* cannot be used.*Nothing changed/,
+            /^(?!.*team@).*The server's store cannot be used.*Nothing changed/,
           );
         }
         expect((await round(url, 'count')).text).toBe('2');

@@ -14,4 +14,5 @@ export { callable, orTask } from './proxy/tasks.ts';
 export { type About, firstAttempts, type Observer, Upstream } from './proxy/upstream.ts';
 export { isExact, parseExact, rounded } from './text/exact.ts';
 export { digest, isRecord } from './text/json.ts';
-export { credentialsOf } from './text/secrets.ts';
+export { credentialsOf, hideUrlPasswords } from './text/secrets.ts';
+export { wrapLines } from './text/wrap.ts';

@@ -7,6 +7,8 @@ export type Hide = (text: string) => string;
 /** The secrets that this process knows of: its secret options, and what `host.maskAudit` was given. */
 export class Masks {
   readonly secrets: Secrets = new Secrets();
+  /** The digest of the server's options, once its `setup` has run here. A process without it may lack some masks. */
+  setUpAs: string | undefined;
   readonly #masks: AuditMask[] = [];
 
   /** Whether there is nothing to hide. */

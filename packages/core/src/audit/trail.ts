@@ -75,8 +75,11 @@ export class AuditTrail {
     } catch (error) {
       const explained = this.#store.explain(error);
       if (explained instanceof StoreError) throw explained;
-      throw new StoreError(
-        `The audit trail cannot be written (${messageOf(error)}). Mend the store in ${this.#store.place}, then try again.`,
+      throw this.#store.report(
+        new StoreError(
+          `The audit trail cannot be written (${messageOf(error)}). Mend the store in ${this.#store.place}, then try again.`,
+          'The audit trail cannot be written. Try again when the operator has mended the store.',
+        ),
       );
     }
   }

@@ -44,10 +44,11 @@ export interface Gate {
   /**
    * Gives a permit, or ends the call: with a question, a plan that waits, or a refusal. Let what it throws pass.
    * The handler starts again from the top with the answer, and when an approval starts its plan.
+   * With no `terms`, the question names the tool and its arguments.
    */
   admit<Data = undefined>(
     action: Action<Data>,
-    terms: Confirmation | ((planned: Data) => Confirmation),
+    terms?: Confirmation | ((planned: Data) => Confirmation),
   ): Promise<Permit<Data>>;
   /** Gives a permit if a grant of this session covers the call. If none does, go on to `admit`. */
   granted(action: Pick<Action, 'targets' | 'remember'>): Promise<Permit | undefined>;

@@ -1,3 +1,4 @@
+import type { Masks } from '../audit/masks.ts';
 import type { BaseContext } from '../define/context.ts';
 import { checkKeys } from '../define/keys.ts';
 import type { Confirmation, ConfirmationTerms } from '../define/steps.ts';
@@ -9,6 +10,8 @@ import type { Plan } from '../plans/plan.ts';
 import type { ServedTool } from '../plans/services.ts';
 import type { ObjectSchema } from '../schema/json-schema.ts';
 import { printable, printableLines } from '../text/printable.ts';
+import { hideIn } from '../text/secrets.ts';
+import { wrapLines } from '../text/wrap.ts';
 import type { Worded } from './decide.ts';
 import { withUndoNote } from './undoable.ts';
 
@@ -39,14 +42,13 @@ function checkTerms(said: object, subject: string): void {
   }
 }
 
-/** The question of a tool that has none of its own. */
-export function generalQuestion(plan: Pick<Plan, 'tool' | 'args'> & Partial<Pick<Plan, 'parsed'>>): string {
-  const args = Object.entries({ ...plan.args, ...plan.parsed }).map(
-    ([name, value]) => `${name}: ${JSON.stringify(value)}`,
-  );
+/** The question of a tool that has none of its own. Secrets are hidden first, since a broken one would not be found. */
+async function generalQuestion(plan: Plan, masks: Masks): Promise<string> {
+  const shown = hideIn({ ...plan.args, ...plan.parsed }, await masks.forApprovers());
+  const args = Object.entries(shown).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
   // Clients cut a long line, but show a few.
-  const lines = Bun.wrapAnsi(printable(args.join(', ')), 72, { hard: true, trim: false });
-  return [`Run ${plan.tool}? It may overwrite or delete data.`, lines].filter(Boolean).join('\n');
+  const lines = wrapLines(printable(args.join(', ')), 72, { trim: false });
+  return [`Run ${plan.tool}? It may overwrite or delete data.`, ...lines].filter(Boolean).join('\n');
 }
 
 /** Why no question is needed, if a tool says so. A second person or a group is never waived. */
@@ -60,12 +62,17 @@ export function waiverIn(said: Confirmation | undefined, tool: string): string |
 }
 
 /** What a tool said, as terms. `mayWaive` is false if the question has to be put to someone. */
-export function wordedFrom(said: Confirmation | undefined, plan: Plan, mayWaive = true): Worded {
+export async function wordedFrom(
+  said: Confirmation | undefined,
+  plan: Plan,
+  masks: Masks,
+  mayWaive = true,
+): Promise<Worded> {
   if (typeof said === 'string') return { message: said };
   const waive = waiverIn(said, plan.tool);
   if (waive && mayWaive) return { message: waive, waive };
   const { waive: _waive, ...terms }: Partial<Worded> = said ?? {};
-  return { ...terms, message: terms.message ?? generalQuestion(plan) };
+  return { ...terms, message: terms.message ?? (await generalQuestion(plan, masks)) };
 }
 
 /** Has a tool's `.confirm()` word its question for a plan. */
@@ -82,7 +89,7 @@ export async function wordConfirmation(
     ...ctx,
     plan: stored,
   });
-  const worded = wordedFrom(said, plan, mayWaive);
+  const worded = await wordedFrom(said, plan, bound.services.audit.masks, mayWaive);
   // An approval that was given before the tool had an undo still holds.
   if (plan.approval && plan.terms?.message === printableLines(worded.message)) return worded;
   return { ...worded, message: withUndoNote(bound, [data, args], worded.message) };

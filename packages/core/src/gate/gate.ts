@@ -138,7 +138,7 @@ function checkAdmissible(call: GatedCall, action: Pick<Action, 'targets' | 'reme
 async function admit(
   call: GatedCall,
   action: Action<unknown>,
-  terms: Confirmation | ((planned: never) => Confirmation),
+  terms: Confirmation | ((planned: never) => Confirmation) | undefined,
 ): Promise<CallPermit> {
   const { round, args } = call;
   checkAdmissible(call, action, ACTION_KEYS);
@@ -162,9 +162,10 @@ async function admit(
   })) as Candidate;
   call.candidate = candidate;
   if (candidate.plan.uncollected) throw await movedOn(call, candidate.plan.id);
-  const worded = wordedFrom(
+  const worded = await wordedFrom(
     typeof terms === 'function' ? terms(candidate.plan.data as never) : terms,
     candidate.plan,
+    call.services.audit.masks,
   );
   if (worded.selectable)
     throw new DefinitionError(

@@ -209,7 +209,7 @@ export class Review {
       Date.now() - Date.parse(last.time) < DOUBLE_CLICK_MS &&
       last.outcome === (form.get('decision') === 'approve' ? 'approved' : 'rejected') &&
       last.approver === name &&
-      (last.reason ?? '') === reason
+      (last.reason ?? plan.unmaskedReasons?.at(-1)?.reason ?? '') === reason
     );
   }
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { ConfirmationTerms } from '../define/steps.ts';
 import { printable } from '../text/printable.ts';
 import { formatBytes } from '../text/quantities.ts';
-import { hideUrlPasswords } from '../text/secrets.ts';
+import { wrapLines } from '../text/wrap.ts';
 import type { Body, Content } from './body.ts';
 import type { ApiRequest } from './request.ts';
 
@@ -25,13 +25,6 @@ function bodyLines(body: Body): string[] {
   );
 }
 
-/** The trail would no longer find a password that is split over two lines. */
-function wrapped(line: string): string[] {
-  return hideUrlPasswords(line) === line
-    ? Bun.wrapAnsi(line, COLUMNS, { hard: true, trim: false, wordWrap: false }).split('\n')
-    : [line];
-}
-
 /** The question before a change: the whole request, but for its credentials. Lists show only its first line. */
 export function questionFor({
   method,
@@ -45,7 +38,7 @@ export function questionFor({
     ...Object.entries(chosen).map(([name, value]) => `Header ${name}: ${value}`),
     ...(body ? bodyLines(body) : []),
     'Send this request?',
-  ].flatMap((line) => wrapped(printable(line)));
+  ].flatMap((line) => wrapLines(printable(line), COLUMNS, { trim: false, wordWrap: false }));
   const isLong = lines.length > LINES || lines.some(({ length }) => length > COLUMNS);
   return {
     message: lines.join('\n'),

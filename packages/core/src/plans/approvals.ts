@@ -1,6 +1,5 @@
 import type { Approval, StoredPlan } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
-import { printable, printableLines, storable } from '../text/printable.ts';
 import { APPROVAL_LASTS_MS, approvalColumns, shownColumns } from './columns.ts';
 import { Grants, reachOf, rememberChoices } from './grants.ts';
 import { shownItems } from './items.ts';
@@ -8,6 +7,7 @@ import { alreadyDecided } from './messages.ts';
 import type { Plan } from './plan.ts';
 import type { PlanServices } from './services.ts';
 import { type Decider, whyNotApprover, whyNotRejecter } from './terms.ts';
+import { keptBack, rejection } from './unmasked-reasons.ts';
 
 /** What people do with plans outside any call: list them, read them and decide. */
 export class Approvals {
@@ -68,6 +68,12 @@ export class Approvals {
       throw new ToolError('No item is ticked. Tick some, or reject the plan.');
     const columns = {
       ...approvalColumns(approval, await audit.masks.forApprovers()),
+      ...keptBack(audit.masks, plan, {
+        outcome: 'approved',
+        via: approval.via,
+        approver: approval.by,
+        reason: approval.reason,
+      }),
       left_out: places.length > 0 ? JSON.stringify(places) : null,
       expires_at: Date.now() + APPROVAL_LASTS_MS,
     };
@@ -90,9 +96,11 @@ export class Approvals {
     const { plans, audit } = this.#services;
     const barred = whyNotRejecter(plan.terms, plan.owner, { via, by, callers });
     if (barred) throw new ToolError(barred);
-    const reason = typed && (await audit.masks.forRecords())(typed);
-    const result = storable(`Rejected by ${printable(by)}${reason ? `: ${printableLines(reason)}` : '.'}`);
-    const change = { columns: { result, decided_at: Date.now() }, line: { via, approver: by, reason } };
+    const masked = typed && (await audit.masks.forRecords())(typed);
+    const kept = keptBack(audit.masks, plan, { outcome: 'rejected', via, approver: by, reason: masked });
+    const reason = kept ? undefined : masked;
+    const columns = { result: rejection(by, reason), decided_at: Date.now(), ...kept };
+    const change = { columns, line: { via, approver: by, reason } };
     if (!(await plans.transition(plan.id, 'reject', change))) await this.find(plan.id);
     if (plan.offer) await new Grants(this.#services).end((sql) => sql`plan = ${plan.id}`, { via, by });
   }

@@ -57,6 +57,9 @@ export interface Plan {
   /** Why the caller asked for it. */
   readonly reason: string | undefined;
   readonly approval: (Approval & Decider) | undefined;
+  /** The `setUpAs` of the server that made it wait, if that has secrets to mask. */
+  readonly maskedBy?: string | undefined;
+  readonly unmaskedReasons?: readonly UnmaskedReason[] | undefined;
   /** The places, from 0, of the items that the approver unticked. */
   readonly leftOut: readonly number[];
   /** Why its approval has not started it. */
@@ -108,6 +111,8 @@ export interface PlanRow {
   approved_by: string | null;
   approver_groups: string | null;
   approver_callers: string | null;
+  masked_by: string | null;
+  unmasked_reasons: string | null;
   left_out: string | null;
   held: string | null;
   targets: string | null;
@@ -125,6 +130,17 @@ export interface PlanRow {
   started_at: Count | null;
   ended_at: Count | null;
   archive_at: Count | null;
+}
+
+/**
+ * A reason that was typed to a process which does not know the server's secrets. A line of the trail can never be
+ * changed, so the reason waits with its plan until the server has masked it, and then gets a line of its own.
+ */
+export interface UnmaskedReason {
+  readonly via: Approval['via'];
+  readonly approver: string;
+  readonly outcome: 'approved' | 'rejected';
+  readonly reason: string;
 }
 
 function parsed<T>(json: string | null): T | undefined {
@@ -164,6 +180,8 @@ export function toPlan(row: PlanRow): Plan {
           ...(row.approver_callers && { callers: parsed<string[]>(row.approver_callers) }),
         }
       : undefined,
+    maskedBy: row.masked_by ?? undefined,
+    unmaskedReasons: parsed(row.unmasked_reasons),
     leftOut: parsed(row.left_out) ?? [],
     held: row.held ?? undefined,
     targets: parsed(row.targets),

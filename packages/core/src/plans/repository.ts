@@ -11,6 +11,7 @@ import { storable } from '../text/printable.ts';
 import { hideUrlPasswords } from '../text/secrets.ts';
 import { hasEnded, hasStarted, type LifecycleEvent, type PlanStatus, TRANSITIONS } from './lifecycle.ts';
 import { type Plan, type PlanRow, toPlan } from './plan.ts';
+import { recordReasons } from './unmasked-reasons.ts';
 
 /** What goes with a transition. Its text must be masked already. */
 export interface Change {
@@ -40,7 +41,9 @@ function lineOf(plan: Plan, outcome: string): AuditRecord {
     summary: isResult ? (plan.result ?? '') : shown.question,
     args: isResult ? undefined : shown.args,
     // The line of an approval must not put the caller's words in the approver's mouth.
-    reason: approval?.reason ?? (outcome === 'approved' ? undefined : plan.reason),
+    reason:
+      (plan.unmaskedReasons ? undefined : approval?.reason) ??
+      (outcome === 'approved' ? undefined : plan.reason),
     via: approval?.via,
     approver: approval?.by,
     partial: plan.partial || undefined,
@@ -66,6 +69,7 @@ export class Plans {
 
   /** Looks and makes transitions in one transaction. No other with the same `lock` runs beside it. */
   async together<T>(work: (move: Move, transaction: SQL) => Promise<T>, lock?: string): Promise<T> {
+    await recordReasons(this.#store, this.#trail);
     const result = await this.#store.transaction(
       (transaction) => work((...args) => this.#move(transaction, ...args), transaction),
       lock,

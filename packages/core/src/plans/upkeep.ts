@@ -10,6 +10,7 @@ import { hideIn, hideUrlPasswords } from '../text/secrets.ts';
 import { archiveItems } from './items.ts';
 import { type Plan, type PlanRow, toPlan } from './plan.ts';
 import type { Plans } from './repository.ts';
+import { recordReasons } from './unmasked-reasons.ts';
 
 const SWEEP_EVERY_MS = 60_000;
 const BATCH = 100;
@@ -63,6 +64,7 @@ export class Upkeep {
 
   /** A plan as it stands now: expired if its time is up, and interrupted if its process has died. */
   async current(id: string): Promise<Plan | undefined> {
+    await recordReasons(this.#store, this.#trail);
     const plan = await this.#plans.find(id);
     return plan && ((await this.#end(plan)) ?? plan);
   }
@@ -86,6 +88,7 @@ export class Upkeep {
     const now = Date.now();
     if (Math.abs(now - this.#sweptAt) < SWEEP_EVERY_MS) return;
     this.#sweptAt = now;
+    await recordReasons(this.#store, this.#trail);
     await this.endOverdue();
     await this.#store.transaction(async (transaction) => {
       // A client can resend an old round. If its plan had been deleted, that would plan and run

@@ -57,6 +57,7 @@ export async function putToWait(
   const hide = await audit.masks.forApprovers();
   const columns = {
     ...termsColumns(terms),
+    ...(!audit.masks.isEmpty && { masked_by: audit.masks.setUpAs ?? null }),
     ...shownColumns(plan, terms, reason, hide, bound.tool.draft.repeats),
     ...(caller && { caller: JSON.stringify(caller) }),
   };

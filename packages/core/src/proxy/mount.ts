@@ -4,7 +4,6 @@ import type { OtherServer } from '../define/server.ts';
 import { tool } from '../define/tool.ts';
 import type { Listing, Tool } from '../define/tool-definition.ts';
 import { messageOf, ToolError } from '../errors.ts';
-import { generalQuestion } from '../gate/confirmation.ts';
 import { childEnvironment } from '../process/children.ts';
 import { digest } from '../text/json.ts';
 import { checkUnmasked, forward, metaOf, whyUnusable } from './forward.ts';
@@ -23,10 +22,7 @@ function standIn(upstream: Upstream, listing: Json): Tool {
   return listed.destructive().gated(async (args, { gate }) => {
     checkUnmasked(args);
     const reason = 'Standing consent for a mounted server.';
-    const permit = await gate.admit(
-      { reason },
-      generalQuestion({ tool: `${upstream.settings.name}_${listing.name}`, args }),
-    );
+    const permit = await gate.admit({ reason });
     return permit.run((ctx) => send(args, ctx));
   });
 }

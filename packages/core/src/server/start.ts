@@ -57,6 +57,7 @@ async function assemble(
   const exports = process.env.OTEL_EXPORTER_OTLP_ENDPOINT || process.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
   const tracing = exports ? (await import('./telemetry.ts')).startTracing(state) : undefined;
   const parts = await setUp(state, { definition, scope, options: state.options(), host });
+  services.audit.masks.setUpAs = scope.options;
   const relay = await relayOf(parts);
   const changing = new Set<Promise<unknown>>();
   const stopping = new AbortController();

@@ -48,6 +48,7 @@ function openStore(
   const audit = new AuditTrail(store);
   for (const secret of [...(settings.notify ?? []), settings.notifySecret ?? ''])
     if (secret !== 'desktop') audit.masks.secrets.add(secret.replace(/^slack:/, ''));
+  store.hasRemoteCallers = settings.transport === 'http';
   store.reservesSpace = definition.reserveSpace === true;
   store.onReplaced = () => {
     const summary =

@@ -39,3 +39,10 @@ export function isOutage(error: unknown): boolean {
   const { code, errno } = error as Error & { code?: unknown; errno?: unknown };
   return /CONNECTION/.test(String(code)) || /^(08|57P)/.test(String(errno));
 }
+
+/** Whether PostgreSQL refused a sign-in or a right, or ran out of something. Such errors name roles, hosts and files. */
+export function isOperatorsConcern(error: unknown): boolean {
+  if (!(error instanceof Error) || error.name !== 'PostgresError') return false;
+  const state = String((error as Error & { errno?: unknown }).errno);
+  return !/^[0-9A-Z]{5}$/.test(state) || /^(28|3[DF]|5[358]|42501|F0|XX)/.test(state);
+}

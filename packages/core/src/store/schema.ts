@@ -167,4 +167,6 @@ export const CORE_MIGRATIONS: readonly Step[] = [
    );
    ALTER TABLE askfirst_members ADD COLUMN callers TEXT;
    ALTER TABLE askfirst_plans ADD COLUMN approver_callers TEXT`,
+  `${addColumns('askfirst_plans', 'masked_by TEXT', 'unmasked_reasons TEXT')}
+   CREATE INDEX askfirst_plans_unmasked ON askfirst_plans (masked_by) WHERE unmasked_reasons IS NOT NULL`,
 ];

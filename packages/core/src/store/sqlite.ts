@@ -31,21 +31,19 @@ function isBusy(error: unknown): boolean {
 }
 
 function lockedTooLong(file: string): StoreError {
-  return new StoreError(
-    `The store at ${file} has been locked by another process or call for ${LONGEST_WAIT_MS / 1000} s. ` +
-      'Try again when that has finished.',
-  );
+  const locked = `has been locked by another process or call for ${LONGEST_WAIT_MS / 1000} s. Try again when that has finished.`;
+  return new StoreError(`The store at ${file} ${locked}`, `The server's store ${locked}`);
 }
 
 /** SQLite's own wait for a lock blocks the thread, so it is off, and this waits between tries instead. */
-async function whenUnlocked<T>(file: string, attempt: () => PromiseLike<T>): Promise<T> {
+async function whenUnlocked<T>(locked: () => Error, attempt: () => PromiseLike<T>): Promise<T> {
   const since = performance.now();
   for (let pause = 1; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     try {
       return await attempt();
     } catch (error) {
       if (!isBusy(error)) throw error;
-      if (performance.now() - since > LONGEST_WAIT_MS) throw lockedTooLong(file);
+      if (performance.now() - since > LONGEST_WAIT_MS) throw locked();
       await Bun.sleep(pause * (0.5 + Math.random()));
     }
   }
@@ -61,7 +59,12 @@ function identityOf(file: string): string {
  * Opens a SQLite store that several processes can share, readable by its owner alone. Transactions take turns on
  * a connection of their own, so no other statement can see their rows or be rolled back with them.
  */
-export async function connectSqlite(file: string, schemas: Schemas): Promise<Connection> {
+export async function connectSqlite(
+  file: string,
+  schemas: Schemas,
+  report: (error: StoreError) => StoreError,
+): Promise<Connection> {
+  const locked = (): StoreError => report(lockedTooLong(file));
   // SQLite gives its side files the mode of this one. Closing a file drops the process's locks on
   // it, so one that exists is left alone.
   if (existsSync(file)) chmodSync(file, 0o600);
@@ -73,7 +76,7 @@ export async function connectSqlite(file: string, schemas: Schemas): Promise<Con
     if (open) {
       // A transaction may be waiting for this very one, and then every call behind it would hang too.
       const tooLong = Promise.withResolvers<never>();
-      const timer = setTimeout(() => tooLong.reject(lockedTooLong(file)), LONGEST_WAIT_MS);
+      const timer = setTimeout(() => tooLong.reject(locked()), LONGEST_WAIT_MS);
       while (open) await Promise.race([open, tooLong.promise]);
       clearTimeout(timer);
     }
@@ -88,11 +91,11 @@ export async function connectSqlite(file: string, schemas: Schemas): Promise<Con
     async statement(build, text) {
       // Other calls' statements would join that transaction. Bun refuses this on PostgreSQL too.
       if (/^\s*(begin|savepoint)\b/i.test(text)) throw new Error('Start a transaction with sql.begin().');
-      return whenUnlocked(file, () => build(plain).execute());
+      return whenUnlocked(locked, () => build(plain).execute());
     },
     // Taking the lock at the start means that no statement inside can meet one, so `work` runs once.
     transaction: (options, work) =>
-      whenUnlocked(file, () =>
+      whenUnlocked(locked, () =>
         inTurn(() => inTurns.begin(/exclusive/i.test(options ?? '') ? 'EXCLUSIVE' : 'IMMEDIATE', work)),
       ),
   });
@@ -118,7 +121,7 @@ export async function connectSqlite(file: string, schemas: Schemas): Promise<Con
     await Promise.all([plain.close(), inTurns.close()]);
   }
   const onBoth = (text: string): Promise<unknown> =>
-    whenUnlocked(file, () => plain.unsafe(text).then(() => inTurns.unsafe(text)));
+    whenUnlocked(locked, () => plain.unsafe(text).then(() => inTurns.unsafe(text)));
   try {
     for (const setting of SETTINGS) await onBoth(`PRAGMA ${setting}`);
     // This comes before anything is written, so it can still refuse the store untouched.
@@ -135,7 +138,7 @@ export async function connectSqlite(file: string, schemas: Schemas): Promise<Con
     sql,
     migrate: (more) => migrate(sql, SQLITE, more, file),
     transaction: (work) => sql.begin(work) as ReturnType<typeof work>,
-    batch: (work, sync) => whenUnlocked(file, () => inTurn(() => batch(work, sync))),
+    batch: (work, sync) => whenUnlocked(locked, () => inTurn(() => batch(work, sync))),
     check: () => identityOf(file) === identity,
     close,
   };

@@ -4,12 +4,15 @@ import type { SQL } from 'bun';
 import type { Migration } from '../define/host.ts';
 import { messageOf } from '../errors.ts';
 import { expandHome } from '../process/home.ts';
-import { isOutage, publicAddress } from './address.ts';
+import { isOperatorsConcern, isOutage, publicAddress } from './address.ts';
 import type { Connection, Execute } from './connection.ts';
 import { StoreError } from './error.ts';
 import type { Schemas } from './migrate.ts';
 import { tendReserve } from './reserve.ts';
 import { CORE_MIGRATIONS } from './schema.ts';
+
+/** While a store is down every call fails alike, and the log need not say so for each. */
+const REPORT_EVERY_MS = 10_000;
 
 /** The folder under which every server keeps its state. The XDG rules ignore a relative one. */
 export function defaultStateHome(): string {
@@ -26,6 +29,8 @@ export class Store {
   readonly place: string;
   /** Whether to set disk space aside, so that the store still works when the disk is full. */
   reservesSpace = false;
+  /** Whether its errors may reach remote callers. The details then go to stderr alone. */
+  hasRemoteCallers = false;
   /** Hears that the database's files were removed or replaced while it was open. */
   onReplaced: (() => void) | undefined;
 
@@ -33,6 +38,7 @@ export class Store {
   readonly #url: string | undefined;
   #schemas: Schemas;
   #opening: Promise<Connection> | undefined;
+  #lastReport: { message: string; at: number } | undefined;
 
   /** With a `url` the database is PostgreSQL, and otherwise a SQLite file in the state folder. */
   constructor(stateHome: string, name: string, migrations: readonly Migration[] = [], url?: string) {
@@ -78,10 +84,23 @@ export class Store {
     await (await this.#opening?.catch(() => undefined))?.migrate(this.#schemas);
   }
 
-  /** Words a lost connection to PostgreSQL. Any other error is given back as it is. */
+  /** Words a lost connection to PostgreSQL, and for remote callers any trouble of the database's own. Any other error is given back as it is. */
   explain(error: unknown): unknown {
-    return this.#url && isOutage(error) ? this.#unusable(error) : error;
+    const isOurs = this.#url && (isOutage(error) || (this.hasRemoteCallers && isOperatorsConcern(error)));
+    return isOurs ? this.#unusable(error) : error;
   }
+
+  /** An error as this server's callers may see it. Every `StoreError` passes through here before it is thrown. */
+  readonly report = (error: StoreError): StoreError => {
+    const { message, forRemote } = error;
+    if (!this.hasRemoteCallers || message === forRemote) return error;
+    const last = this.#lastReport;
+    if (last?.message !== message || Date.now() - last.at > REPORT_EVERY_MS) {
+      this.#lastReport = { message, at: Date.now() };
+      console.error(message);
+    }
+    return new StoreError(forRemote, forRemote);
+  };
 
   async close(): Promise<void> {
     const opening = this.#opening;
@@ -92,8 +111,9 @@ export class Store {
   async #checked<T>(write: (connection: Connection) => Promise<T>): Promise<T> {
     const connection = await this.#ready();
     const result = await write(connection);
-    if (this.#url || connection.check()) return result;
-    throw new StoreError(`The store in ${this.dir} was removed while it was being written. Try again.`);
+    if (this.#url || this.#isCurrent(connection)) return result;
+    const removed = 'was removed while it was being written. Try again.';
+    throw this.report(new StoreError(`The store in ${this.dir} ${removed}`, `The server's store ${removed}`));
   }
 
   async #ready(): Promise<Connection> {
@@ -101,7 +121,7 @@ export class Store {
     const opening = this.#opening;
     const connection = await opening;
     this.#tendReserve();
-    if (connection.check()) return connection;
+    if (this.#isCurrent(connection)) return connection;
     if (this.#opening === opening) {
       this.#opening = this.#connect(connection);
       if (!this.#url) this.onReplaced?.();
@@ -109,16 +129,26 @@ export class Store {
     return this.#ready();
   }
 
+  #isCurrent(connection: Connection): boolean {
+    try {
+      return connection.check();
+    } catch (error) {
+      throw this.#unusable(error);
+    }
+  }
+
   #tendReserve(): void {
     if (this.reservesSpace && !this.#url) tendReserve(this.dir);
   }
 
   #unusable(error: unknown): StoreError {
-    return new StoreError(
-      this.#url
-        ? `The store at ${this.place} cannot be used (${messageOf(error)}). Try again when the operator has mended it.`
-        : `The store in ${this.dir} cannot be opened (${messageOf(error)}). ` +
-            'Check that folder and the space on its disk, or set XDG_STATE_HOME to another.',
+    return this.report(
+      new StoreError(
+        this.#url
+          ? `The store at ${this.place} cannot be used (${messageOf(error)}). Try again when the operator has mended it.`
+          : `The store in ${this.dir} cannot be opened (${messageOf(error)}). ` +
+              'Check that folder and the space on its disk, or set XDG_STATE_HOME to another.',
+      ),
     );
   }
 
@@ -128,12 +158,13 @@ export class Store {
       mkdirSync(this.dir, { recursive: true, mode: 0o700 });
       chmodSync(this.dir, 0o700);
       this.#tendReserve();
-      if (!this.#url) return await (await import('./sqlite.ts')).connectSqlite(this.#file, this.#schemas);
+      if (!this.#url)
+        return await (await import('./sqlite.ts')).connectSqlite(this.#file, this.#schemas, this.report);
       const { connectPostgres } = await import('./postgres.ts');
       return await connectPostgres(this.#url, this.place, this.#name, this.#schemas);
     } catch (error) {
       this.#opening = undefined;
-      throw error instanceof StoreError ? error : this.#unusable(error);
+      throw error instanceof StoreError ? this.report(error) : this.#unusable(error);
     }
   }
 }

@@ -25,6 +25,26 @@ export function hideUrlPasswords(text: string): string {
     );
 }
 
+/** The stretches of a text that must stay whole, if `hideUrlPasswords` is to find what it hides. In order, and apart. */
+export function passwordSpans(text: string): [start: number, end: number][] {
+  if (!text.includes('://')) return [];
+  const urls = [...text.matchAll(URL_PASSWORD)].filter(([, head = '', rest = '']) => !isPort(head, rest));
+  const parameters = [...text.matchAll(PASSWORD_PARAMETER)];
+  // A parameter counts only in a text that has a URL.
+  const found = [...urls, ...parameters, ...(parameters.length > 0 ? text.matchAll(/\w{0,32}:\/\//g) : [])];
+  return joined(found.map(({ index, 0: all }) => [index, index + all.length]));
+}
+
+function joined(spans: [number, number][]): [number, number][] {
+  const apart: [number, number][] = [];
+  for (const span of spans.sort(([a], [b]) => a - b)) {
+    const last = apart.at(-1);
+    if (last && span[0] < last[1]) last[1] = Math.max(last[1], span[1]);
+    else apart.push(span);
+  }
+  return apart;
+}
+
 /** A copy of a JSON value with `hide` applied to each of its strings and keys. */
 export function hideIn<T>(value: T, hide: (text: string) => string): T {
   if (typeof value === 'string') return hide(value) as T;
@@ -116,13 +136,7 @@ export class Secrets {
     for (const value of this.spellings)
       for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1))
         found.push([at, at + value.length]);
-    const joined: [number, number][] = [];
-    for (const span of found.sort(([a], [b]) => a - b)) {
-      const last = joined.at(-1);
-      if (last && span[0] < last[1]) last[1] = Math.max(last[1], span[1]);
-      else joined.push(span);
-    }
-    return joined;
+    return joined(found);
   }
 
   readonly hide = (text: string): string => this.#replaced(text, HIDDEN);

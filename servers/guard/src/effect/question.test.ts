@@ -1,4 +1,5 @@
 import { expect, test } from 'bun:test';
+import { hideUrlPasswords } from '@askfirst/core/proxy';
 import * as fc from 'fast-check';
 import { inline, wordQuestion } from './question.ts';
 import { diffSize, readable, unifiedDiff } from './text.ts';
@@ -73,4 +74,14 @@ test('padding hides neither the middle of a value nor its size', () => {
   expect(wordQuestion({ server: 's', tool: 't', args, warnings: [] })).toEndWith(
     'command (6,022 characters): echo hi ; rm -rf x # end',
   );
+});
+
+test("no layout leaves a piece of a URL's password for the trail to miss", () => {
+  for (let pad = 0; pad < 300; pad += 1)
+    for (const more of [{}, { a: 'x '.repeat(60), b: 'y '.repeat(60), c: 'z '.repeat(60) }])
+      for (const gap of [' ', '']) {
+        const command = `psql ${'x'.repeat(pad)}${gap}postgres://app:QQQQQQQQQQQQ@db/${'x'.repeat(pad % 90)}`;
+        expect(hideUrlPasswords(ask({ command, ...more }))).not.toContain('Q');
+      }
+  expect(ask({ url: 'postgres://app:QQQQ@db' })).toContain('QQQQ');
 });

@@ -1,5 +1,5 @@
 import { formatCount, printable, shorten } from '@askfirst/core';
-import { isExact, isRecord, type Json } from '@askfirst/core/proxy';
+import { hideUrlPasswords, isExact, isRecord, type Json, wrapLines } from '@askfirst/core/proxy';
 import { lineCount } from './text.ts';
 
 /** What clients show of a question. */
@@ -32,7 +32,14 @@ export interface Wording {
 /** A text, less its middle if it is too long to be shown. */
 function ends(text: string): string {
   const half = LONGEST_VALUE / 2;
-  return text.length > LONGEST_VALUE ? `${text.slice(0, half)}…${text.slice(-half)}`.toWellFormed() : text;
+  if (text.length <= LONGEST_VALUE) return text;
+  const [start, end] = [text.slice(0, LONGEST_VALUE), text.slice(-LONGEST_VALUE)].map(hideUrlPasswords);
+  return `${start?.slice(0, half)}…${end?.slice(-half)}`.toWellFormed();
+}
+
+/** Shortens a text. A URL's password goes first, since the trail would not find what is left of one. */
+function cut(text: string, columns: number): string {
+  return shorten(width(text) > columns ? hideUrlPasswords(text) : text, columns);
 }
 
 /** A value on one line, with no quotes or escapes. */
@@ -72,11 +79,13 @@ function phrase([name, value]: [string, unknown]): string {
 const width = (text: string): number => Bun.stringWidth(text);
 
 function wrapped(text: string, room: number): string[] {
-  const lines = Bun.wrapAnsi(text, WIDTH, { hard: true }).split('\n');
+  const whole = wrapLines(text, WIDTH);
+  if (whole.length <= room && whole.every((line) => width(line) <= WIDTH)) return whole;
+  const lines = Bun.wrapAnsi(hideUrlPasswords(text), WIDTH, { hard: true }).split('\n');
   if (lines.length <= room) return lines;
   return room === 1
-    ? [shorten(text, WIDTH)]
-    : [...lines.slice(0, room - 1), shorten(lines.slice(room - 1).join(' '), WIDTH)];
+    ? [cut(text, WIDTH)]
+    : [...lines.slice(0, room - 1), cut(lines.slice(room - 1).join(' '), WIDTH)];
 }
 
 /** Fits the arguments in `room` lines: the telling ones first, and a count of any that are left out. */
@@ -100,7 +109,7 @@ function argumentLines({ args, show = [] }: Wording, room: number): string[] {
     const more = free === 1 && phrases.length > 0 ? ` (+${phrases.length} more)` : '';
     // A path is cut in its middle, which keeps the name of the file whole.
     const spare = /: \S+$/.test(line) ? 1 : Math.max(1, free - phrases.length);
-    lines.push(...(more ? [shorten(line, WIDTH - more.length) + more] : wrapped(line, spare)));
+    lines.push(...(more ? [cut(line, WIDTH - more.length) + more] : wrapped(line, spare)));
   }
   return lines;
 }
@@ -109,7 +118,7 @@ function argumentLines({ args, show = [] }: Wording, room: number): string[] {
 export function wordQuestion(wording: Wording): string {
   const { server, tool, args, size, undo, finding, warnings, reasons = [] } = wording;
   const ending = (size ? ` ${size}` : '') + (undo ? ` (${undo})` : '');
-  const head = shorten(`Run ${tool} on ${server}?`, WIDTH - width(ending)) + ending;
+  const head = cut(`Run ${tool} on ${server}?`, WIDTH - width(ending)) + ending;
   const why = reasons
     .slice(0, 1)
     .map((text) => printable(text) + (reasons.length > 1 ? ` (+${reasons.length - 1} more)` : ''));
@@ -119,9 +128,9 @@ export function wordQuestion(wording: Wording): string {
     const more = index === room - 1 && warnings.length > room ? ` (+${warnings.length - room} more)` : '';
     const line = `! ${printable(text)}`;
     const fit = WIDTH - more.length;
-    return (width(line) > fit ? `${Bun.sliceAnsi(line, 0, fit - 2)}…` : line) + more;
+    return (width(line) > fit ? `${Bun.sliceAnsi(hideUrlPasswords(line), 0, fit - 2)}…` : line) + more;
   });
-  const found = finding !== undefined && notes.length < room ? [shorten(`Preview: ${finding}`, WIDTH)] : [];
+  const found = finding !== undefined && notes.length < room ? [cut(`Preview: ${finding}`, WIDTH)] : [];
   return [
     head,
     ...why,

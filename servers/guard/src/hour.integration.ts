@@ -15,7 +15,9 @@ test('an hour of coding under --auto asks three questions, and undo --session ta
   await using here = site();
   const project = `${here.path}/shop`;
   await using page = shopFront();
-  here.configure(workplace(project));
+  const servers = workplace(project);
+  // With no hooks there is no prompt that could name the shop's own page.
+  here.configure({ ...servers, web: { ...servers.web, vouch: [page.url.host] } });
   const look = () => [
     pictureOf(project),
     git(project, 'status', '--short'),

@@ -1,10 +1,11 @@
-import type { Values } from '@askfirst/core/runtime';
+import { INBOX_NAME, type Values } from '@askfirst/core/runtime';
 import manifest from '../package.json' with { type: 'json' };
 import type { ClientCommandName } from './client/flags.ts';
 import { CLIENT_COMMANDS } from './commands/client-commands.ts';
 import type { CliCommand } from './commands/command.ts';
+import { PERSONAL_COMMANDS } from './commands/personal-commands.ts';
 import { exitWith } from './exit.ts';
-import { type FlagSchemas, parseFlags, UsageError } from './flags.ts';
+import { checkWords, type FlagSchemas, parseFlags, UsageError } from './flags.ts';
 import { commandHelp, sections } from './help.ts';
 import { SCOPE_FLAG } from './install/flags.ts';
 import { print, table } from './output.ts';
@@ -53,13 +54,27 @@ function entriesCommand(
   };
 }
 
+/** A command that works on all of the user's servers. To it, `askfirst` is a server that has only approvers. */
+function personalCommand([name, command]: [string, CliCommand]): [string, BinCommand] {
+  const run = (argv: readonly string[]): Promise<number> => {
+    const { words, values: flags } = parseFlags(argv, command.flags ?? {});
+    checkWords(words, command.usage, `askfirst ${name}`);
+    const server = { name: INBOX_NAME, version: manifest.version, setup: () => ({}) };
+    return command.run({ server, settings: {}, words, flags });
+  };
+  return [name, { ...command, run }];
+}
+
 const PRINT_FLAG: FlagSchemas = {
   print: { type: 'boolean', description: 'Show the new command lines, and write nothing' },
 };
 
 const WRAP_FLAGS: FlagSchemas = {
   ...PRINT_FLAG,
-  auto: { type: 'boolean', description: 'Let a call run unasked if the guard can undo it' },
+  auto: {
+    type: 'boolean',
+    description: 'Let a call run unasked if it can be undone, or goes only where you said',
+  },
   hooks: { type: 'boolean', description: "Guard the client's own tools too, in claude-code or codex" },
   config: { type: 'string', description: "With --hooks: the guard's config file, for their rules" },
   passEnv: {
@@ -109,6 +124,7 @@ const COMMANDS: Readonly<Record<string, BinCommand>> = {
     {},
     async () => (await import('./doctor/doctor.ts')).doctor,
   ),
+  ...Object.fromEntries(Object.entries(PERSONAL_COMMANDS).map(personalCommand)),
 };
 
 function help(): string {

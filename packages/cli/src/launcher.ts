@@ -58,6 +58,12 @@ function commandFor(name: string): string[] {
   return onLastingPath('bunx') ? ['bunx', fetched] : [bun, 'x', fetched];
 }
 
+/** How another program can start this server again. */
+export function programFor(): string[] {
+  const fetched = fetchedAs();
+  return fetched ? [process.execPath, 'x', fetched] : [process.execPath, ...BUN_FLAGS, Bun.main];
+}
+
 /** How a person's own shell can reach this server and its state, unless its name is enough. */
 export function launcherFor(name: string, store?: string): string | undefined {
   const stateHome = process.env.ASKFIRST_STATE_HOME || process.env.XDG_STATE_HOME;

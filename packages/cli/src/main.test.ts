@@ -9,7 +9,7 @@ describe('flags', () => {
     expect((await sh.run(['--version'])).stdout).toBe('1.2.3\n');
     const { stdout } = await sh.run(['--help']);
     expect(stdout).toMatch(/--dir VALUE +The shelf \(default \.; SHELF_DIR\)/);
-    for (const word of ['show [WORD]', 'approve ID', '--read-only', '--unattended'])
+    for (const word of ['show [WORD]', 'approve [ID]', '--read-only', '--unattended'])
       expect(stdout).toContain(word);
   });
 
@@ -36,7 +36,7 @@ describe('flags', () => {
     [['--max-items', 'many'], 'takes an integer'],
     [['--max-items', '-1'], 'cannot be negative'],
     [['lsit'], 'Unknown command "lsit"'],
-    [['approve'], 'ID is missing'],
+    [['reject'], 'ID is missing'],
     [['show', 'a', 'b'], '"b" is one word too many'],
     [['call', 'ecko'], 'Tools: echo'],
     [['call', 'echo', '--dryrun'], 'Unknown flag --dryrun'],

@@ -21,7 +21,7 @@ import {
   UsageError,
 } from './flags.ts';
 import { HTTP_FLAGS } from './http-flags.ts';
-import { launcherFor } from './launcher.ts';
+import { launcherFor, programFor } from './launcher.ts';
 
 const switchFlag = (description: string): JsonSchema => ({ type: 'boolean', description, [FLAG_ONLY]: true });
 
@@ -163,6 +163,7 @@ export function parseInvocation(server: ServerDefinition, argv: readonly string[
     approveIn,
     store,
     launcher: launcherFor(server.name, store),
+    program: programFor(),
   };
   return { common, settings, words };
 }

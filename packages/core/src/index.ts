@@ -20,7 +20,15 @@ export type {
   User,
 } from './define/context.ts';
 export type { PlanEvent } from './define/events.ts';
-export type { Action, Gate, GateContext, OutsideCall, Permit, RunContext } from './define/gate.ts';
+export type {
+  Action,
+  EarlierPlan,
+  Gate,
+  GateContext,
+  OutsideCall,
+  Permit,
+  RunContext,
+} from './define/gate.ts';
 export type { GrantScope, Remember } from './define/grants.ts';
 export type { Host, Migration, TrailLine } from './define/host.ts';
 export type { Call, Middleware, Outcome } from './define/middleware.ts';

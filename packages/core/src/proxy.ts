@@ -2,6 +2,7 @@
 
 export { textOf } from './define/content.ts';
 export { messageOf } from './errors.ts';
+export { MASK } from './proxy/connection.ts';
 export { checkUnmasked, forward, metaOf, misfitFinder, whyUnusable } from './proxy/forward.ts';
 export { offeredName } from './proxy/names.ts';
 export { UpstreamRelay } from './proxy/relay.ts';

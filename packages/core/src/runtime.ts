@@ -6,16 +6,19 @@ export { FLAG_ONLY, SECRET, TRAILING } from './define/options.ts';
 export { OUTCOME_KEY } from './define/result.ts';
 export { DefinitionError, messageOf } from './errors.ts';
 export { confirmationForm } from './gate/confirmation.ts';
+export { addressFile, INBOX_NAME, inboxAddress } from './inbox/address.ts';
 export { CODE_MS, passphraseProblem } from './inbox/approvers.ts';
 export { itemsAt, whatGoes } from './inbox/ticks.ts';
+export type { Step } from './plans/batch.ts';
 export { type Grant, Grants, rememberChoices } from './plans/grants.ts';
 export { repeatedRejection } from './plans/history.ts';
 export { afterApproval, effectOfApproval, timeLeft } from './plans/messages.ts';
 export type { Plan } from './plans/plan.ts';
-export { withStaleness } from './plans/staleness.ts';
+export type { PlanSource, Sourced, Sources } from './plans/sources.ts';
 export { needsBrowser } from './plans/terms.ts';
 export { pruneRecords } from './plans/upkeep.ts';
 export { accountName } from './process/account.ts';
+export { processName } from './process/identity.ts';
 export { Fields, type Values } from './schema/fields.ts';
 export {
   describeType,
@@ -47,6 +50,14 @@ export const loadHttp = (): Promise<typeof import('./server/listen.ts')> => impo
 
 /** Loads the approval pages. */
 export const loadPages = (): Promise<typeof import('./inbox/listener.ts')> => import('./inbox/listener.ts');
+
+/** Loads the finding of a user's servers. */
+export const loadLocalServers = (): Promise<typeof import('./server/local-servers.ts')> =>
+  import('./server/local-servers.ts');
+
+/** Loads what the commands need to decide on plans and to undo changes, in any number of servers. */
+export const loadDeciding = (): Promise<typeof import('./plans/deciding.ts')> =>
+  import('./plans/deciding.ts');
 
 /** Loads notifications. */
 export const loadNotifier = (): Promise<typeof import('./inbox/notify/notifier.ts')> =>

@@ -6,6 +6,7 @@ import {
   type ToolResult,
 } from '@askfirst/core';
 import { checkUnmasked, forward, type Json, metaOf } from '@askfirst/core/proxy';
+import { planAfter } from './effect/following.ts';
 import { checkPreview, confirmationOf, planCall } from './effect/plan.ts';
 import { targetsOf } from './effect/targets.ts';
 import { askedAlike } from './flow/asked.ts';
@@ -119,6 +120,8 @@ export async function guardCall(
         reason,
         plan: () =>
           checkListed().then(() => planCall(guarded, tool, { ...decision, concerns }, effect, args, ctx)),
+        after: (earlier, planned) =>
+          planAfter(guarded, { tool: tool.offeredAs, args }, earlier, planned, ctx.user),
       },
       (planned) => confirmationOf(guarded, tool, decision, effect, planned, args),
     ),

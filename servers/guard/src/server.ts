@@ -94,17 +94,19 @@ export default defineServer({
     },
     undo: {
       description: 'Show how to take back a change to files, by default the latest, and at a terminal do it',
-      usage: '[ID]',
+      usage: '[ID...]',
       flags: {
         session: z
           .boolean()
           .optional()
           .describe('Take back every change of the latest session, or of the session of ID'),
         list: z.boolean().optional().describe('List the changes that are kept, with their IDs'),
+        yes: z.boolean().optional().describe('Do not ask first'),
+        json: z.boolean().optional().describe('Print JSON'),
         copyTo: z.string().min(1).optional().describe('Only copy the earlier versions into this new folder'),
       },
-      run: async ({ args: [id], flags, host, print }) =>
-        (await import('./commands/undo.ts')).undo({ ...flags, id }, host, print),
+      run: async ({ args: ids, flags, host, print }) =>
+        (await import('./commands/undo.ts')).undo({ ...flags, ids }, host, print),
     },
     suggest: {
       description: 'Print the narrowest rules that would have saved the most questions',

@@ -108,6 +108,34 @@ export async function drawYesOrNo(message: string, content?: Values): Promise<Re
   return yes ? { action: 'accept', ...(content && { content }) } : { action: 'decline' };
 }
 
+/** Lets the person pick one of some things. Esc picks none. */
+export async function drawChoice<Thing>(
+  message: string,
+  things: readonly Thing[],
+  labelOf: (thing: Thing) => string,
+): Promise<Thing | undefined> {
+  const options = things.map((thing, value) => ({ value, label: labelOf(thing) }));
+  const picked = await clack.select({ ...ON_STDERR, message, options });
+  return typeof picked === 'number' ? things[picked] : undefined;
+}
+
+/** Lets the person untick some of them. Esc unticks all. */
+export async function drawTicks<Thing>(
+  message: string,
+  things: readonly Thing[],
+  labelOf: (thing: Thing) => string,
+): Promise<Thing[]> {
+  const options = things.map((thing, value) => ({ value, label: labelOf(thing) }));
+  const ticked = await clack.multiselect({
+    ...ON_STDERR,
+    message,
+    options,
+    initialValues: [...things.keys()],
+    required: false,
+  });
+  return Array.isArray(ticked) ? things.filter((_thing, at) => ticked.includes(at)) : [];
+}
+
 /** Shows a link in full. The person opens it: a server's say-so is no reason to start a browser. */
 export function drawLink(message: string, url: string): Promise<Reply> {
   clack.log.message(`${printableLines(message)}\n${printable(url)}`, ON_STDERR);

@@ -23,9 +23,15 @@ export const APPROVAL_COMMANDS: Readonly<Record<string, CliCommand>> = {
     run: async (call) => (await import('./approver.ts')).approver(call),
   },
   approve: {
-    usage: 'ID',
+    usage: '[ID]',
     description: 'Show a waiting plan in full, and ask whether it may run',
-    run: async (call) => (await approvals()).approve(call),
+    flags: {
+      all: { type: 'boolean', description: "Show a session's waiting plans, and take one decision for them" },
+    },
+    run: async (call) =>
+      call.flags.all
+        ? (await import('./approve-all.ts')).approveAll(call)
+        : (await approvals()).approve(call),
   },
   reject: {
     usage: 'ID',

@@ -2,14 +2,18 @@ import { formatCount, parseDuration, shorten, ToolError } from '@askfirst/core';
 import {
   type AuditEntry,
   accountName,
+  loadDeciding,
   loadPrune,
   loadVerify,
+  type PlanSource,
   pruneRecords,
   type TrailFilter,
 } from '@askfirst/core/runtime';
 import { flagName, UsageError } from '../flags.ts';
 import { atTerminal, jsonText, print, table, warn } from '../output.ts';
 import { type CommandCall, withState } from './command.ts';
+import { exitAfter, isForAll, noneFound, originCells, withServers } from './servers.ts';
+import { type Line, trailsOf } from './trails.ts';
 
 const HEADER = ['LINE', 'TIME (UTC)', 'USER', 'TOOL', 'OUTCOME', 'APPROVAL', 'PLAN', 'REASON', 'WHAT'];
 /** Lines are aligned and written this many at a time. */
@@ -75,57 +79,82 @@ function show(call: CommandCall): Promise<number> {
     plan,
     since: since === undefined ? since : timeFrom(since, '--since'),
   } as TrailFilter;
-  return withState(call, async ({ services }) => {
-    // A plan that has expired, or whose process has died, gets its line first. Reading works without that.
-    await services.upkeep.endOverdue().catch(() => {});
+  return withServers(call, async (servers) => {
+    const problems = [...servers.problems];
     const widths: number[] = [];
-    let batch: AuditEntry[] = [];
+    let batch: Line[] = [];
     let printed = 0;
     const flush = (): boolean => {
+      const header = printed ? [] : [[...originCells(servers), ...HEADER]];
       const text = json
-        ? batch.map((entry) => jsonText(entry)).join('\n')
-        : table([...(printed ? [] : [HEADER]), ...batch.map(toRow)], '', widths);
+        ? batch.map(({ entry, origin }) => jsonText({ ...entry, ...(servers.areMany && origin) })).join('\n')
+        : table(
+            [
+              ...header,
+              ...batch.map(({ entry, origin }) => [...originCells(servers, origin), ...toRow(entry)]),
+            ],
+            '',
+            widths,
+          );
       printed += batch.length;
       batch = [];
       return print(text);
     };
-    for await (const entry of services.audit.read(filter))
-      if (batch.push(entry) === BATCH && !flush()) return 0;
+    for await (const line of trailsOf(servers, filter, problems))
+      if (batch.push(line) === BATCH && !flush()) return 0;
     if (batch.length > 0) flush();
     const filtered = [since, user, tool, plan].some((value) => value !== undefined);
     if (!json && printed === 0)
-      print(filtered ? 'No line of the audit trail matches.' : 'The audit trail is empty.');
-    return 0;
+      print(
+        noneFound(filtered ? 'No line of the audit trail matches.' : 'The audit trail is empty.', problems),
+      );
+    return exitAfter(problems);
   });
+}
+
+async function verifyOne(
+  { services: { store, name } }: PlanSource,
+  kept: string | undefined,
+  json: unknown,
+  areMany: boolean,
+): Promise<boolean> {
+  if (!store.exists)
+    throw new ToolError(`There is no store in ${store.place}, so there is no trail to verify.`);
+  const verdict = await (await loadVerify()).verifyTrail(store, kept);
+  const [server, trail] = areMany ? [name, `The audit trail of ${name}`] : [undefined, 'The audit trail'];
+  if (verdict.fault !== undefined) {
+    print(
+      json ? jsonText({ server, intact: false, ...verdict }) : `${trail} is not intact. ${verdict.fault}`,
+    );
+    return false;
+  }
+  const { head, lines, prunedThrough } = verdict;
+  const pruned = prunedThrough > 0 ? `, after a checkpoint for the lines up to ${prunedThrough}` : '';
+  const advice = kept
+    ? 'It still holds the head that you kept.'
+    : 'Keep the head elsewhere: only --head catches a trail that was rewritten whole.';
+  print(
+    json
+      ? jsonText({ server, intact: true, head: head.hash, lines, prunedThrough })
+      : `${trail} is intact: ${formatCount(lines, 'line')}${pruned}.\nHead: ${head.hash}\n${advice}`,
+  );
+  return true;
 }
 
 function verify(call: CommandCall): Promise<number> {
   const kept = (call.flags.head as string | undefined)?.trim().toLowerCase();
   if (kept !== undefined && !/^[\da-f]{64}$/.test(kept))
     throw new UsageError('--head takes the 64 hexadecimal digits that `audit verify` printed.');
-  return withState(call, async ({ services: { store } }) => {
-    if (!store.exists)
-      throw new ToolError(`There is no store in ${store.place}, so there is no trail to verify.`);
-    const verdict = await (await loadVerify()).verifyTrail(store, kept);
-    if (verdict.fault !== undefined) {
-      print(
-        call.flags.json
-          ? jsonText({ intact: false, ...verdict })
-          : `The audit trail is not intact. ${verdict.fault}`,
-      );
-      return 1;
-    }
-    const { head, lines, prunedThrough } = verdict;
-    const pruned = prunedThrough > 0 ? `, after a checkpoint for the lines up to ${prunedThrough}` : '';
-    const advice = kept
-      ? 'It still holds the head that you kept.'
-      : 'Keep the head elsewhere: only --head catches a trail that was rewritten whole.';
-    print(
-      call.flags.json
-        ? jsonText({ intact: true, head: head.hash, lines, prunedThrough })
-        : `The audit trail is intact: ${formatCount(lines, 'line')}${pruned}.\nHead: ${head.hash}\n${advice}`,
-    );
-    return 0;
+  return withServers(call, async (servers) => {
+    if (servers.sources.length + servers.problems.length === 0)
+      throw new ToolError('No server has a store here, so there is no trail to verify.');
+    if (kept && servers.sources.length > 1)
+      throw new UsageError("A head is one server's. Name it with --server.");
+    const { fromEach } = await loadDeciding();
+    const { found, problems } = await fromEach(servers, async (source) => [
+      await verifyOne(source, kept, call.flags.json, servers.areMany),
+    ]);
+    return exitAfter(problems) || Number(found.includes(false));
   });
 }
 
@@ -148,6 +177,7 @@ async function agreed(
 }
 
 function prune(call: CommandCall): Promise<number> {
+  if (isForAll(call)) throw new UsageError("Prune a trail with its server's own `audit prune`.");
   if (call.flags.before === undefined) throw new UsageError('Say how far to prune, with --before DATE.');
   const before = timeFrom(call.flags.before, '--before');
   const date = new Date(before).toISOString();
@@ -186,7 +216,7 @@ export function audit(call: CommandCall): Promise<number> {
   const action = Object.hasOwn(ACTIONS, word) ? ACTIONS[word] : undefined;
   if (!action)
     throw new UsageError(`Unknown word ${JSON.stringify(word)}. Use audit, audit verify or audit prune.`);
-  const stray = Object.keys(call.flags).find((flag) => !action.flags.includes(flag));
+  const stray = Object.keys(call.flags).find((flag) => flag !== 'server' && !action.flags.includes(flag));
   if (stray)
     throw new UsageError(
       `--${flagName(stray)} does not go with \`${`audit ${word}`.trim()}\`, which takes --${action.flags.join(', --')}.`,

@@ -1,9 +1,11 @@
-import { accountName, type Grant, Grants, timeLeft } from '@askfirst/core/runtime';
+import { ToolError } from '@askfirst/core';
+import { accountName, type Grant, Grants, loadDeciding, timeLeft } from '@askfirst/core/runtime';
 import { UsageError } from '../flags.ts';
 import { jsonText, print, table } from '../output.ts';
-import { type CommandCall, withState } from './command.ts';
+import type { CommandCall } from './command.ts';
+import { exitAfter, noneFound, originCells, originOf, withServers } from './servers.ts';
 
-const HEADER = ['ID', 'USER', 'SESSION', 'GRANTED BY', 'ENDS WITHIN', 'ALLOWS'];
+const HEADER = ['USER', 'SESSION', 'GRANTED BY', 'ENDS WITHIN', 'ALLOWS'];
 
 function asJson({ id, user, session, tool, reach, covers, plan, approver, ...grant }: Grant): object {
   const [created, expires] = [grant.createdAt, grant.expiresAt].map((time) => new Date(time).toISOString());
@@ -11,26 +13,56 @@ function asJson({ id, user, session, tool, reach, covers, plan, approver, ...gra
 }
 
 function toRow(grant: Grant): string[] {
-  return [grant.id, grant.user, grant.session.slice(0, 8), grant.approver, timeLeft(grant), grant.covers];
+  return [grant.user, grant.session.slice(0, 8), grant.approver, timeLeft(grant), grant.covers];
 }
 
-/** `SERVER grants`, and `SERVER grants revoke ID` */
+/** `grants`, and `grants revoke ID` */
 export function grants(call: CommandCall): Promise<number> {
   const [verb, id] = call.words;
-  const revoking = `${call.settings.launcher ?? call.server.name} grants revoke ID`;
+  const command = call.settings.launcher ?? call.server.name;
   if (verb !== undefined && (verb !== 'revoke' || !id))
-    throw new UsageError(`To end a grant, run: ${revoking}`);
-  return withState(call, async ({ services }) => {
-    const stored = new Grants(services);
+    throw new UsageError(`To end a grant, run: ${command} grants revoke ID`);
+  return withServers(call, async (servers) => {
+    const { fromEach, writable } = await loadDeciding();
+    const { found, problems } = await fromEach(servers, async (source) =>
+      Promise.all(
+        (await new Grants(source.services).list()).map(async (grant) => ({
+          source,
+          grant,
+          origin: await originOf(source, grant.session),
+        })),
+      ),
+    );
     if (id) {
-      const grant = await stored.revoke(id, { via: 'terminal', by: accountName() });
+      const source = found.find(({ grant }) => grant.id === id)?.source;
+      if (!source)
+        throw new ToolError(
+          [
+            `No grant ${JSON.stringify(id)} is in force. \`${command} grants\` lists those that are.`,
+            ...problems,
+          ].join('\n'),
+        );
+      const grant = await new Grants(writable(source)).revoke(id, { via: 'terminal', by: accountName() });
       print(call.flags.json ? jsonText(asJson(grant), 2) : `Revoked the grant for ${grant.covers}.`);
       return 0;
     }
-    const all = await stored.list();
-    if (call.flags.json) print(jsonText(all.map(asJson), 2));
-    else if (all.length === 0) print('No grant is in force.');
-    else print(`${table([HEADER, ...all.map(toRow)])}\n\nEnd one with: ${revoking}`);
-    return 0;
+    const rows = found.map(({ grant, origin }) => [
+      grant.id,
+      ...originCells(servers, origin),
+      ...toRow(grant),
+    ]);
+    if (call.flags.json)
+      print(
+        jsonText(
+          found.map(({ grant, origin }) => ({ ...asJson(grant), ...origin })),
+          2,
+        ),
+      );
+    else if (rows.length === 0) print(noneFound('No grant is in force.', problems));
+    else
+      print(
+        `${table([['ID', ...originCells(servers), ...HEADER], ...rows])}\n\nEnd one with: ${command} grants revoke ID`,
+      );
+    return exitAfter(problems);
   });
 }

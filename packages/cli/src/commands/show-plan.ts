@@ -2,6 +2,9 @@ import { styleText } from 'node:util';
 import { formatCount, type PlanItem, printable, printableLines, type StoredPlan } from '@askfirst/core';
 import { effectOfApproval, itemsAt, type Plan, timeLeft, whatGoes } from '@askfirst/core/runtime';
 import { table, writeFully } from '../output.ts';
+import type { Origin } from './servers.ts';
+
+const LONGEST_AMONG_MANY = 400;
 
 /** Colours text that has been made printable, if stderr takes colour. */
 function coloured(colour: Parameters<typeof styleText>[0], text: string): string {
@@ -36,8 +39,15 @@ function argumentLines([name, value]: [string, unknown]): string[] {
     : [`  ${printable(`${name}: ${JSON.stringify(value)}`)}`];
 }
 
-/** Shows all of a plan on stderr. The items come first, so that a long list does not push the question off the screen. */
-export async function showPlan(plan: Plan, items: StoredPlan, rejected: Plan | undefined): Promise<void> {
+/** Shows all of a plan on stderr. The items come first, so that a long list does not push the question off the screen.
+ * Among many plans, a long text that a diff shows already is left out. */
+export async function showPlan(
+  plan: Plan,
+  items: StoredPlan,
+  rejected: Plan | undefined,
+  origin?: Origin,
+  isBrief = false,
+): Promise<void> {
   const write = (lines: readonly string[]): void => void writeFully(2, `${lines.join('\n')}\n`);
   const { args, facts = {} } = plan.shown;
   const repeats = rejected
@@ -45,10 +55,20 @@ export async function showPlan(plan: Plan, items: StoredPlan, rejected: Plan | u
     : [];
   const warnings = [...(plan.shown.warnings ?? []), ...repeats];
   if (plan.count > 0) write([`${formatCount(plan.count, 'item')}:`]);
-  for await (const page of items.pages()) write(page.flatMap(linesOf));
-  if (Object.keys(args).length > 0) write(['', 'Arguments:', ...Object.entries(args).flatMap(argumentLines)]);
+  let hasDiff = false;
+  for await (const page of items.pages()) {
+    hasDiff ||= page.some(({ diff }) => diff);
+    write(page.flatMap(linesOf));
+  }
+  const brief = ([name, value]: [string, unknown]): string[] =>
+    isBrief && hasDiff && JSON.stringify(value).length > LONGEST_AMONG_MANY
+      ? [`  ${printable(name)}: not repeated here; \`approve ${plan.id}\` shows it`]
+      : argumentLines([name, value]);
+  if (Object.keys(args).length > 0) write(['', 'Arguments:', ...Object.entries(args).flatMap(brief)]);
   const rows = [
     ['Plan', `${plan.id}, which expires in ${timeLeft(plan)}`],
+    ...(origin ? [['From', origin.project ? `${origin.server} in ${origin.project}` : origin.server]] : []),
+    ...(plan.after.length > 0 ? [['Runs after', plan.after.join(', ')]] : []),
     ['Tool', plan.tool],
     ['Asked by', plan.owner],
     ...(plan.reason ? [['Reason given', plan.reason]] : []),

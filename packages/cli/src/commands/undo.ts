@@ -80,8 +80,7 @@ function exitCodeOf(results: readonly UndoResult[]): number {
 export function undo(call: CommandCall): Promise<number> {
   const { list, session, yes, json } = call.flags;
   const named = call.words.map(lineOf);
-  if (list && (named.length > 0 || session || yes))
-    throw new UsageError('--list takes no ID, --session or --yes.');
+  if (list && (session || yes)) throw new UsageError('--list takes no --session or --yes.');
   // Run twice, or after a change with no undo, it would take back an older change unseen.
   if (yes && !session && named.length === 0)
     throw new UsageError('--yes needs an ID or --session. `undo --list` shows the IDs.');
@@ -92,11 +91,12 @@ export function undo(call: CommandCall): Promise<number> {
     if (state.services.store.exists) await state.services.upkeep.endOverdue().catch(() => {});
     const history = await keptChanges(state.services.store);
     if (list) {
-      if (json) print(jsonText(history, 2));
+      const listed = history.filter(({ line }) => named.length === 0 || named.includes(line));
+      if (json) print(jsonText(listed, 2));
       else
         print(
-          history.length > 0
-            ? table([HEADER, ...history.toReversed().map(toRow)])
+          listed.length > 0
+            ? table([HEADER, ...listed.toReversed().map(toRow)])
             : 'There is nothing to undo.',
         );
       return 0;

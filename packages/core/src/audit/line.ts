@@ -30,7 +30,7 @@ export interface AuditRecord {
   readonly ends?: number | undefined;
   /** On the lines of an undo, the `started` line of the change that it takes back. */
   readonly undoes?: number | undefined;
-  /** On a `started` line, the session that made the call. */
+  /** The session that made the call. */
   readonly session?: string | undefined;
   /** The grant that let the call run, or that was `granted` or `revoked`. */
   readonly grant?: string | undefined;
@@ -49,7 +49,7 @@ export interface AuditEntry extends AuditRecord {
 }
 
 /** A line that is ready to be chained. */
-export type NewRow = Omit<TrailRow, 'seq' | 'at' | 'hash'>;
+export type NewRow = Omit<TrailRow, 'seq' | 'at' | 'hash'> & Pick<AuditRecord, 'session'>;
 
 const LONGEST_TEXT = 4000;
 const MOST_ARGUMENT_BYTES = 8000;
@@ -89,6 +89,7 @@ export function toRow(record: AuditRecord, hide: Hide, planStatus?: string): New
     approved_by: text(record.approver),
     plan_status: planStatus ?? null,
     details: details === '{}' ? null : details,
+    session,
   };
 }
 

@@ -54,6 +54,7 @@ export async function pruneTrail(
       { row: { ...line, args: JSON.stringify({ through, hash }) } },
     ]);
     await transaction`DELETE FROM askfirst_audit WHERE seq <= ${through}`;
+    await transaction`DELETE FROM askfirst_sessions WHERE last_at < ${before}`;
     await transaction`DELETE FROM askfirst_undo WHERE line <= ${through}`;
   });
 }

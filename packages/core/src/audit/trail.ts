@@ -7,6 +7,7 @@ import { type AuditEntry, type AuditRecord, type NewRow, toEntry, toRow } from '
 import { Masks } from './masks.ts';
 import { readRows, type TrailFilter } from './query.ts';
 import { openRun, type Run, Runs } from './runs.ts';
+import { Sessions } from './sessions.ts';
 
 /** A line, with the run that it starts, or the number of the `started` line whose run it ends. */
 export interface NewLine {
@@ -38,6 +39,7 @@ const INSERT_LINE = `INSERT INTO askfirst_audit (seq, at, hash, ${COLUMNS.join()
 export class AuditTrail {
   readonly masks: Masks = new Masks();
   readonly runs: Runs;
+  readonly sessions: Sessions;
   readonly #store: Store;
   readonly #queue: (NewLine & PromiseWithResolvers<void>)[] = [];
   #isWriting = false;
@@ -45,6 +47,7 @@ export class AuditTrail {
   constructor(store: Store) {
     this.#store = store;
     this.runs = new Runs(store);
+    this.sessions = new Sessions(store);
   }
 
   /** Adds lines inside the transaction of the change that they record, so that both happen or neither. */
@@ -57,6 +60,7 @@ export class AuditTrail {
         numbered?.(seq);
         return [
           execute(INSERT_LINE, seq, at, hash, ...COLUMNS.map((column) => row[column])),
+          row.session !== undefined && this.sessions.stamp(execute, row.session, seq, at),
           starts && openRun(execute, starts, seq),
           ends && execute('DELETE FROM askfirst_runs WHERE line = $1', ends),
         ];
@@ -121,8 +125,12 @@ export class AuditTrail {
       try {
         // An ending that a power cut takes leaves its run as interrupted, which is still true.
         const sync = batch.some(({ ends }) => ends === undefined);
+        const at = Date.now();
         await this.#store.batch((execute) => this.append(execute, batch), sync);
-        for (const { resolve } of batch) resolve();
+        for (const { row, resolve } of batch) {
+          if (row.session !== undefined) this.sessions.stored(row.session, at);
+          resolve();
+        }
       } catch (error) {
         for (const { reject } of batch) reject(error);
       }

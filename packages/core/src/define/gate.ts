@@ -15,6 +15,22 @@ export interface Action<Data = undefined> {
   readonly plan?:
     | (() => Awaitable<{ readonly data: Data; readonly items?: readonly PlanItem[] }>)
     | undefined;
+  /**
+   * Gives what `plan` would have, had these waiting plans changed the same files first, or nothing if that cannot be
+   * told. An approver who approves them too sees this instead, and the permit's `planned` is this data.
+   */
+  after?(
+    earlier: readonly EarlierPlan[],
+    planned: Data,
+  ): Awaitable<{ readonly data: Data; readonly items?: readonly PlanItem[] } | undefined>;
+  /** With a waiver: the client decides instead, in a `dialog` that it shows the user, or by its own permissions. */
+  readonly via?: 'dialog' | 'client' | undefined;
+}
+
+/** A call whose plan waits, or is approved and has not run. */
+export interface EarlierPlan {
+  readonly tool: string;
+  readonly args: Readonly<Record<string, unknown>>;
 }
 
 /** The context of the work that a permit runs. */
@@ -61,6 +77,8 @@ export interface OutsideCall {
   readonly tool: string;
   readonly args: Readonly<Record<string, unknown>>;
   readonly session: string;
+  /** The folder that the session works in. */
+  readonly project?: string | undefined;
 }
 
 /** The context of a `.gated()` handler. */

@@ -60,7 +60,16 @@ export interface ConfirmationTerms {
 
 /** How a plan came to be approved. */
 export interface Approval {
-  readonly via: 'form' | 'terminal' | 'browser' | 'script' | 'unattended' | 'waived' | 'grant';
+  readonly via:
+    | 'form'
+    | 'terminal'
+    | 'browser'
+    | 'script'
+    | 'unattended'
+    | 'waived'
+    | 'grant'
+    | 'dialog'
+    | 'client';
   readonly by: string;
   readonly reason: string | undefined;
 }

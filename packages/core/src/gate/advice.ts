@@ -29,10 +29,13 @@ async function waysToApprove(
   const operator = transport === 'http' ? 'An operator' : 'The user';
   const staffed = await services.hasApprover(owner, terms);
   // A listener would end with a terminal client that does not wait, before anyone could follow its link.
-  const lasts = transport !== 'cli' || terms.starts === 'task';
+  const inbox = services.personalInbox();
+  const lasts = transport !== 'cli' || terms.starts === 'task' || inbox?.isRunning;
   const link = (staffed || needsBrowser(terms)) && lasts ? await services.linkTo(id) : undefined;
+  const isDown = inbox && !inbox.isRunning && link?.startsWith(inbox.url);
+  const at = `${isDown ? 'the inbox that `askfirst inbox` starts, at ' : ''}${link}`;
   if (!needsBrowser(terms)) {
-    const page = link ? ` Or an approver can sign in at ${link}\n` : ' ';
+    const page = link ? ` Or an approver can sign in at ${at}\n` : ' ';
     return {
       link,
       advice: `${operator} can run ${command(`approve ${id}`)}.${page}Do not ${link ? 'do either' : 'run it'} for them.`,
@@ -40,7 +43,7 @@ async function waysToApprove(
   }
   const member = terms.approverGroup === undefined ? undefined : `A member of ${terms.approverGroup}`;
   const who = terms.secondPerson ? `${member ?? 'An approver'} other than ${owner}` : (member ?? 'The user');
-  const where = link ? `at ${link}` : `on the page that this serves: ${command('approvals --serve')}.`;
+  const where = link ? `at ${at}` : `on the page that this serves: ${command('approvals --serve')}.`;
   // A token can name its user anything, and this goes into an operator's shell.
   const spelled = terms.browser === 'caller' && /^\w[\w@.+-]*$/.test(owner) ? owner : 'NAME';
   const binding = terms.secondPerson ? `, and \`${name} approver bind NAME CALLER\`` : '';

@@ -4,11 +4,12 @@ import { ToolError } from '../errors.ts';
 import { outdate, plannedArgs, toolHasChanged, toolVersionOf, withoutOwnArgs } from '../plans/binding.ts';
 import { ItemWriter } from '../plans/items.ts';
 import { unknownPlan, unusableReason } from '../plans/messages.ts';
-import { type GrantOffer, type Plan, type PlanRow, toPlan } from '../plans/plan.ts';
+import { type GrantOffer, type Plan, type PlanRow, toPlan, type Variant } from '../plans/plan.ts';
 import { stamped } from '../plans/staleness.ts';
 import type { Values } from '../schema/fields.ts';
 import { digest, isJson, toJson } from '../text/json.ts';
 import type { GatedCall } from './call.ts';
+import { sessionOf } from './sessions.ts';
 
 /** The plan that a call would run. While it is a `draft`, it is in this process alone. */
 export interface Candidate {
@@ -23,6 +24,7 @@ export interface Candidate {
 export interface Planning {
   readonly targets?: readonly string[] | undefined;
   readonly offer?: GrantOffer | undefined;
+  variants?(data: unknown, callDigest: string): Promise<Variant[]>;
   /** Gives the plan's data, or a `Finished`. */
   step(items: ItemWriter): Promise<unknown>;
 }
@@ -77,7 +79,7 @@ function repeatedPlan(call: GatedCall, given: Values): Promise<string | undefine
 async function draft(
   call: GatedCall,
   given: Values,
-  { targets, offer, step }: Planning,
+  { targets, offer, step, variants }: Planning,
 ): Promise<Candidate | Finished> {
   const { tool, round, services, options } = call;
   const { plans, planTtlMs, audit } = services;
@@ -95,6 +97,7 @@ async function draft(
     parsed: JSON.stringify(parsed),
     targets: targets ? JSON.stringify(stamped(targets)) : null,
     offer: offer ? JSON.stringify(offer) : null,
+    session: sessionOf(call),
     tool_version: toolVersionOf(call),
     call_digest: callDigestOf(call, given),
     created_at: Date.now(),
@@ -121,8 +124,16 @@ async function draft(
     if (returned instanceof Finished) return returned;
     const data = toJson(returned, subject);
     const identity = digest([planned, data, await items.finish()]);
+    // They are no part of its identity: the same call is the same plan, whatever else has come to wait.
+    const others = (await variants?.(returned, row.call_digest as string)) ?? [];
     // Its time starts now, however long planning took.
-    columns = { data, item_count: items.count, digest: identity, expires_at: Date.now() + planTtlMs };
+    columns = {
+      data,
+      variants: others.length > 0 ? JSON.stringify(others) : null,
+      item_count: items.count,
+      digest: identity,
+      expires_at: Date.now() + planTtlMs,
+    };
   } finally {
     if (hasRow && !columns) await plans.discard(id).catch(() => {});
   }

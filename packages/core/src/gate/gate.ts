@@ -19,10 +19,19 @@ import { waiverIn, wordedFrom } from './confirmation.ts';
 import { askByLink, askInForm, hasSentLink, sendableLink } from './consent.ts';
 import { type Decision, decide, type Worded } from './decide.ts';
 import { grantedPlaces, offerOf, permitByGrant } from './grants.ts';
+import { awaitTurn, variantsOf } from './order.ts';
 import { CallPermit, type Clearance } from './permit.ts';
+import { sessionOf } from './sessions.ts';
 
 const GRANTED_KEYS: Keys<Parameters<Gate['granted']>[0]> = { targets: true, remember: true };
-const ACTION_KEYS: Keys<Action> = { targets: true, reason: true, plan: true, remember: true };
+const ACTION_KEYS: Keys<Action> = {
+  targets: true,
+  reason: true,
+  plan: true,
+  remember: true,
+  after: true,
+  via: true,
+};
 const REMEMBER_KEYS: Keys<Remember> = { here: true, tool: true, note: true };
 const SCOPE_KEYS: Keys<GrantScope> = { covers: true, key: true, places: true };
 
@@ -146,13 +155,16 @@ async function admit(
   const { starts } = round.options;
   const waiver = typeof terms === 'function' || plan ? undefined : waiverIn(terms, call.tool.name);
   if (waiver && !starts && round.journal.rounds === 0) {
-    const approval = { via: 'waived', by: round.peer.user.name, reason } as const;
+    const approval = { via: action.via ?? 'waived', by: round.peer.user.name, reason } as const;
     return new CallPermit(call, { approval, terms: { message: waiver } }, targets);
   }
   call.reason = reason;
+  const word = (data: unknown): Confirmation | undefined =>
+    typeof terms === 'function' ? terms(data as never) : terms;
   const candidate = (await candidateFor(call, starts, args, {
     targets,
     offer: remember && (await offerOf(call, remember)),
+    variants: (data, callDigest) => variantsOf(call, action, data, callDigest, word),
     async step(items) {
       const planned = await plan?.();
       checkKeys(planned, { data: true, items: true }, round.options.subject);
@@ -162,11 +174,7 @@ async function admit(
   })) as Candidate;
   call.candidate = candidate;
   if (candidate.plan.uncollected) throw await movedOn(call, candidate.plan.id);
-  const worded = await wordedFrom(
-    typeof terms === 'function' ? terms(candidate.plan.data as never) : terms,
-    candidate.plan,
-    call.services.audit.masks,
-  );
+  const worded = await wordedFrom(word(candidate.plan.data), candidate.plan, call.services.audit.masks);
   if (worded.selectable)
     throw new DefinitionError(
       round.options.subject,
@@ -179,7 +187,9 @@ async function admit(
         status: 'conflict',
       },
     );
-  return new CallPermit(call, await clear(call, candidate, worded), targets);
+  const clearance = await clear(call, candidate, worded);
+  if (clearance.plan?.approval) await awaitTurn(call, clearance.plan);
+  return new CallPermit(call, clearance, targets);
 }
 
 /** The gate as a `.gated()` handler has it. */
@@ -221,6 +231,7 @@ async function refuse(call: GatedCall, thrown: unknown): Promise<ToolError> {
     plan,
     outcome,
     summary: error.message,
+    session: sessionOf(call),
   };
   // Whoever starts an approved plan says why it could not, and says it once.
   if (!round.options.starts) await services.audit.note(line);

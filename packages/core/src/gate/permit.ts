@@ -12,6 +12,7 @@ import { Grants } from '../plans/grants.ts';
 import { shownItems } from '../plans/items.ts';
 import { TRANSITIONS } from '../plans/lifecycle.ts';
 import { asUnchanged, leftOutNote, nextCall, timeLeft } from '../plans/messages.ts';
+import { variantOf } from '../plans/order.ts';
 import type { Plan, PlanRow, Reach } from '../plans/plan.ts';
 import {
   asPartial,
@@ -58,6 +59,7 @@ export class CallPermit implements Permit<unknown> {
   readonly #call: GatedCall;
   readonly #clearance: Clearance;
   readonly #targets: readonly string[] | undefined;
+  readonly #session: string;
   #run: Run | undefined;
   #partial = false;
   #handedOver: { readonly pid: number | undefined } | undefined;
@@ -65,16 +67,17 @@ export class CallPermit implements Permit<unknown> {
   constructor(call: GatedCall, clearance: Clearance, targets?: readonly string[]) {
     const { plan, approval } = clearance;
     this.approval = approval;
-    this.planned = plan?.data ?? undefined;
+    this.planned = (plan && (variantOf(plan, plan.after) ?? plan).data) ?? undefined;
     this.plan = plan?.status === 'draft' ? undefined : plan;
     this.#call = call;
     this.#clearance = clearance;
     this.#targets = targets;
+    this.#session = sessionOf(call);
     call.permit = this;
   }
 
   get isByPerson(): boolean {
-    return !['waived', 'unattended', 'grant'].includes(this.approval.via);
+    return !['waived', 'unattended', 'grant', 'dialog', 'client'].includes(this.approval.via);
   }
 
   async run(
@@ -177,6 +180,7 @@ export class CallPermit implements Permit<unknown> {
     const { plan, approval, terms, grant } = this.#clearance;
     return {
       grant,
+      session: this.#session,
       user: round.peer.user.name,
       tool: tool.name,
       plan: this.plan || tool.action.steps ? plan?.id : undefined,
@@ -209,9 +213,8 @@ export class CallPermit implements Permit<unknown> {
     if (round.peer.signal.aborted) throw new ToolError('The call was cancelled.');
     call.recheck();
     const seen = this.plan;
-    const session = sessionOf(call);
     if (!seen) {
-      const line = { ...this.#line('started'), args: this.#clearance.plan?.args ?? args, session };
+      const line = { ...this.#line('started'), args: this.#clearance.plan?.args ?? args };
       const row = toRow(line, await audit.masks.forRecords(), line.plan && 'running');
       return audit.commit({ row, starts: run });
     }
@@ -221,7 +224,7 @@ export class CallPermit implements Permit<unknown> {
       columns: seen.approval ? columns : { ...columns, ...(await this.#confirmed(seen)) },
       unchangedSince: seen.approval || seen.status === 'waiting' ? seen : undefined,
       starts: run,
-      line: { session, grant },
+      line: { session: this.#session, grant },
     };
     this.plan = await plans.together(async (move, sql) => {
       const started = await move(seen.id, seen.approval ? 'start' : 'confirm', change);

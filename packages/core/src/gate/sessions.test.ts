@@ -1,10 +1,14 @@
 import { afterEach, expect, setSystemTime, test } from 'bun:test';
+import { Sessions } from '../audit/sessions.ts';
 import { sessionOf } from './sessions.ts';
 
 afterEach(() => setSystemTime());
 const at = (minutes, services, name = 'ada') => {
   setSystemTime(minutes * 60_000 + 1);
-  return sessionOf({ services, round: { peer: { user: { name } } } });
+  return sessionOf({
+    services: Object.assign(services, { audit: { sessions: new Sessions() } }),
+    round: { peer: { user: { name } } },
+  });
 };
 
 test('a stdio connection is one session, however long it is idle', () => {

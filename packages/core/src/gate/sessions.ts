@@ -5,6 +5,11 @@ const IDLE_MS = 30 * 60_000;
 /** For each running server, its users' sessions, with the one that was used last at the end. */
 const sessions = new WeakMap<object, Map<string, { readonly id: string; readonly usedAt: number }>>();
 
+/** The session that a user is in, if they have made a call. */
+export function currentSession(services: object, user: string): string | undefined {
+  return sessions.get(services)?.get(user)?.id;
+}
+
 /** The id of a call's session: one stdio connection or, on HTTP, one user's calls to this process until they go idle. */
 export function sessionOf({ services, round, session }: GatedCall): string {
   if (session !== undefined) return session;
@@ -16,7 +21,13 @@ export function sessionOf({ services, round, session }: GatedCall): string {
     byUser.delete(user);
   }
   const { name } = round.peer.user;
-  const id: string = byUser.get(name)?.id ?? crypto.randomUUID();
+  const known = byUser.get(name)?.id;
+  const id: string = known ?? crypto.randomUUID();
+  if (!known) {
+    const project =
+      services.transport === 'http' ? undefined : process.env.CLAUDE_PROJECT_DIR || process.cwd();
+    services.audit.sessions.enter(id, { user: name, project, program: services.program });
+  }
   byUser.delete(name);
   byUser.set(name, { id, usedAt: now });
   return id;

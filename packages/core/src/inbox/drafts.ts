@@ -10,6 +10,8 @@ export interface Draft {
   readonly reason: string;
   /** What went wrong with their last form, to be shown once. */
   readonly problem?: string | undefined;
+  /** They have left the plan out of a batch. */
+  readonly unticked?: boolean | undefined;
 }
 
 const EMPTY: Draft = { reason: '' };

@@ -100,7 +100,7 @@ test('each tab has its own plans, told apart, searchable and paged', async () =>
   expect([await at.listed(''), await at.listed('?tab=active')]).toEqual([[waiting], [approved]]);
   expect(await at.list.read()).toMatch(
     new RegExp(
-      `Table: Ünïcode_100%.*called <code>drop</code> \\d+ seconds? ago: “It is unused”. Plan <code>${waiting}`,
+      `Table: Ünïcode_100%.*called <code>drop</code> of sample \\d+ seconds? ago: “It is unused”. Plan <code>${waiting}`,
     ),
   );
   const older = /href="\/approvals(\?[^"]+)">Older/

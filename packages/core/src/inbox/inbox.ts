@@ -1,4 +1,6 @@
 import type { PlanServices } from '../plans/services.ts';
+import type { Sources } from '../plans/sources.ts';
+import type { Decider } from '../plans/terms.ts';
 import type { Approvers } from './approvers.ts';
 import type { SingleSignOn } from './single-sign-on.ts';
 
@@ -7,7 +9,10 @@ export const PAGES_PATH = '/approvals';
 
 /** What the pages work on. */
 export interface Inbox {
+  /** Where approvers and their sign-ins are kept. */
   readonly services: PlanServices;
+  /** Whose plans the pages show, as of now. The default is those of `services`. */
+  readonly sources?: (() => Sources) | undefined;
   readonly approvers: Approvers;
   readonly singleSignOn?: SingleSignOn | undefined;
 }
@@ -21,6 +26,10 @@ export interface Visitor {
   readonly callers?: readonly string[] | undefined;
   /** Goes into each form, to show that the form came from these pages. */
   readonly csrf: string;
+}
+
+export function deciderFor({ name, groups, callers }: Visitor): Decider {
+  return { via: 'browser', by: name, groups, callers };
 }
 
 /** What every page knows. */

@@ -1,6 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie } from 'hono/cookie';
+import { ToolError } from '../errors.ts';
 import { digest } from '../text/json.ts';
 import { readText } from '../transport/http/body.ts';
 import type { Site } from '../transport/http/site.ts';
@@ -35,6 +36,12 @@ export type PageContext = Context<PagesEnv>;
 /** Compares two secrets in a time that says nothing of either. */
 export function isSame(one: string | null, other: string): boolean {
   return timingSafeEqual(Buffer.from(digest(one)), Buffer.from(digest(other)));
+}
+
+/** Throws unless a form was made for this sign-in. */
+export function checkForm(form: URLSearchParams, { csrf }: Visitor): void {
+  if (!isSame(form.get('csrf'), csrf))
+    throw new ToolError('This form is from another sign-in. Nothing changed. Check the page and try again.');
 }
 
 /**

@@ -1,35 +1,26 @@
 /** @jsxImportSource hono/jsx */
 import type { StoredPlan } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
-import { Approvals } from '../plans/approvals.ts';
-import { repeatedRejection, timelineOf } from '../plans/history.ts';
-import { alreadyDecided } from '../plans/messages.ts';
+import { asShown } from '../plans/batch.ts';
+import { nextWaiting, repeatedRejection, timelineOf } from '../plans/history.ts';
+import { shownItems } from '../plans/items.ts';
 import type { Plan } from '../plans/plan.ts';
-import { eachMatch, searchItems } from '../plans/search.ts';
-import type { PlanServices } from '../plans/services.ts';
-import { withStaleness } from '../plans/staleness.ts';
-import { digest } from '../text/json.ts';
-import { Drafts, type Holder } from './drafts.ts';
-import type { Visitor } from './inbox.ts';
+import { searchItems } from '../plans/search.ts';
+import { fromEach, planIn, type Sources } from '../plans/sources.ts';
+import { Drafts } from './drafts.ts';
+import { originOf } from './lists.tsx';
 import { Notice } from './pages/layout.tsx';
-import { hasTicks, LONGEST_REASON, PlanPage, versionOf } from './pages/plan-page.tsx';
+import { hasTicks, PlanPage } from './pages/plan-page.tsx';
 import type { Staying } from './pages/selection.tsx';
-import { isBrowser, isSame, type PageContext } from './protection.ts';
+import { PlanForm, queryOf } from './plan-form.ts';
+import { isBrowser, type PageContext } from './protection.ts';
 import type { SignInRoutes } from './sign-in.tsx';
-import { changeUnticked, itemsAt } from './ticks.ts';
+import { itemsAt } from './ticks.ts';
 
-const LONGEST_QUERY = 1000;
-const DOUBLE_CLICK_MS = 10_000;
 const STAYING_PER_PAGE = 100;
-const TICKS_CHANGED =
-  'The ticks changed after this page was loaded, in another tab or by another approver. Nothing changed. Check what stays, and try again.';
 
 function pageNumber(text: string | null | undefined): number {
   return Math.max(1, Number.parseInt(text?.slice(0, 9) ?? '', 10) || 1);
-}
-
-function queryOf(text: string | null | undefined): string {
-  return text?.trim().slice(0, LONGEST_QUERY).toWellFormed() ?? '';
 }
 
 async function stayingOf({ status, leftOut }: Plan, stored: StoredPlan, wanted: number): Promise<Staying> {
@@ -53,17 +44,24 @@ function destinationOf(form: URLSearchParams): { search: URLSearchParams; anchor
   return { search, anchor: /^\d+$/.test(place) ? `item-${place}` : 'items' };
 }
 
+/** The plan to decide on after this one. */
+async function nextAfter(all: Sources, plan: Plan): Promise<Plan | undefined> {
+  const { found } = await fromEach(all, async ({ services }) =>
+    [(await nextWaiting(services.store, plan)) ?? []].flat(),
+  );
+  return (
+    found.find(({ session }) => session === plan.session) ??
+    found.sort((a, b) => a.createdAt - b.createdAt)[0]
+  );
+}
+
 /** A plan's page, and what its form does. */
 export class Review {
-  readonly #services: PlanServices;
-  readonly #approvals: Approvals;
-  readonly #drafts: Drafts;
+  readonly #sources: () => Sources;
   readonly #signIn: SignInRoutes;
 
-  constructor(services: PlanServices, signIn: SignInRoutes) {
-    this.#services = services;
-    this.#approvals = new Approvals(services);
-    this.#drafts = new Drafts(services.store);
+  constructor(sources: () => Sources, signIn: SignInRoutes) {
+    this.#sources = sources;
     this.#signIn = signIn;
   }
 
@@ -71,25 +69,30 @@ export class Review {
     const { frame } = c.var;
     const { visitor } = frame;
     if (!visitor) return this.#signIn.page(c, id);
-    const { store, upkeep } = this.#services;
-    const plan = await upkeep.current(id);
-    if (!plan || plan.status === 'merged' || plan.status === 'draft') {
+    const all = this.#sources();
+    const found = await planIn(all, id);
+    if (!found || found.plan.status === 'merged' || found.plan.status === 'draft') {
       const text =
-        'This server has no record of a plan with this id. Check the link. A plan that was never put to anyone is not kept.';
+        'There is no record of a plan with this id. Check the link. A plan that was never put to anyone is not kept.';
       return c.html(<Notice frame={frame} title="No such plan" text={text} />, 404);
     }
     // Its masked copy is made when its question is worded, so there is nothing to show yet.
-    if (plan.status === 'open') {
+    if (found.plan.status === 'open') {
       const text =
         'Nothing has changed. It comes here when the agent goes on with it and nobody confirms it in the client.';
       return c.html(<Notice frame={frame} title="This plan is not waiting for approval" text={text} />);
     }
-    const draft = await this.#drafts.find(id, visitor.name);
-    if (draft.problem) await this.#drafts.save(id, visitor.name, { ...draft, problem: undefined });
-    const items = this.#approvals.items(plan);
+    const { store } = found.source.services;
+    const drafts = new Drafts(store);
+    const draft = await drafts.find(id, visitor.name);
+    if (draft.problem) await drafts.save(id, visitor.name, { ...draft, problem: undefined });
+    const plan = await asShown(found);
+    const items = shownItems(store, plan);
     const view = {
       visitor,
-      plan: await withStaleness(store, plan),
+      plan,
+      origin: await originOf(found),
+      frozen: found.source.frozen,
       draft,
       found: await searchItems(
         plan,
@@ -101,7 +104,8 @@ export class Review {
       kept: items.count,
       timeline: await timelineOf(store, plan),
       rejected: await repeatedRejection(store, plan),
-      ticket: await this.#drafts.ticketFor(id, { name: visitor.name, ticks: hasTicks(plan, visitor) }),
+      next: plan.status === 'waiting' ? undefined : await nextAfter(all, plan),
+      ticket: await drafts.ticketFor(id, { name: visitor.name, ticks: hasTicks(plan, visitor) }),
     };
     return c.html(<PlanPage frame={frame} {...view} />, status ?? (plan.status === 'expired' ? 410 : 200));
   }
@@ -111,105 +115,34 @@ export class Review {
     const { form, frame } = c.var;
     const { visitor } = frame;
     const path = `${frame.base}/${id}`;
-    const plan = await this.#services.upkeep.current(id);
-    const holder = plan && (await this.#drafts.holderOf(id, form.get('ticket')));
-    const reason = form.get('reason')?.replaceAll('\r\n', '\n').trim() ?? '';
+    const found = await planIn(this.#sources(), id);
+    const drafts = found && new Drafts(found.source.services.store);
+    const holder = await drafts?.holderOf(id, form.get('ticket'));
     let problem: string | undefined;
     try {
-      if (plan && form.has('untick')) await this.#untick(plan, holder, form);
-      else if (plan && visitor) await this.#act(plan, visitor, form, reason);
+      const planForm = found && new PlanForm(found.source, await asShown(found), form);
+      if (form.has('untick')) await planForm?.untick(holder);
+      else if (visitor) await planForm?.act(visitor);
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
       problem = error.message;
     }
+    const keep = async (name: string): Promise<void> => {
+      const reason = form.get('reason')?.replaceAll('\r\n', '\n').trim() ?? '';
+      await drafts?.save(id, name, { ...(await drafts.find(id, name)), reason, problem });
+    };
     if (!visitor) {
-      if (holder) await this.#drafts.save(id, holder.name, { reason, problem });
+      if (holder) await keep(holder.name);
       const message = 'Nothing was decided. Sign in again: what you typed and unticked has been kept.';
       return this.#signIn.again(c, id, { name: holder?.name, message: problem ?? message }, 403);
     }
-    if (!plan || (form.has('decision') && !problem)) {
-      await this.#drafts.discard(id, visitor.name);
+    if (!found || (form.has('decision') && !problem)) {
+      await drafts?.discard(id, visitor.name);
       return c.redirect(path, 303);
     }
-    await this.#drafts.save(id, visitor.name, { reason, problem });
+    await keep(visitor.name);
     const { search, anchor } = destinationOf(form);
     if (!problem) return c.redirect(`${path}?${search}#${anchor}`, 303);
     return isBrowser(c) ? c.redirect(`${path}?${search}`, 303) : this.show(c, id, 409);
-  }
-
-  /** An untick only makes a plan do less, so it counts from any page, however old, and after a sign-in has ended. */
-  async #untick(plan: Plan, holder: Holder | undefined, form: URLSearchParams): Promise<void> {
-    if (!holder?.ticks) throw new ToolError('This form cannot untick items. Check the plan and try again.');
-    const places = await this.#placesNamed(plan, form, 'untick');
-    await changeUnticked(this.#services, plan.id, (leftOut) => [...leftOut, ...places]);
-  }
-
-  /** Does what takes a current sign-in, or throws a `ToolError` that says why not. */
-  async #act(plan: Plan, visitor: Visitor, form: URLSearchParams, reason: string): Promise<void> {
-    if (!isSame(form.get('csrf'), visitor.csrf))
-      throw new ToolError(
-        'This form is from another sign-in. Nothing changed. Check the plan and try again.',
-      );
-    if (form.has('decision')) return this.#decide(plan, visitor, form, reason);
-    if (!form.has('tick')) return;
-    const places = new Set(await this.#placesNamed(plan, form, 'tick'));
-    await changeUnticked(this.#services, plan.id, (leftOut) => {
-      if (!hasTicks(plan, visitor)) throw new ToolError('You cannot tick the items of this plan.');
-      // "Tick all" must not reach an untick that its page did not know of.
-      if (form.get('tick') === 'all' && form.get('selection') !== digest(leftOut))
-        throw new ToolError(TICKS_CHANGED);
-      return leftOut.filter((place) => !places.has(place));
-    });
-  }
-
-  /** The places that a button stands for: one item's, or those of all that match the page's search. */
-  async #placesNamed(plan: Plan, form: URLSearchParams, button: 'tick' | 'untick'): Promise<number[]> {
-    const value = form.get(button) ?? '';
-    if (/^\d+$/.test(value) && Number(value) < plan.count) return [Number(value)];
-    if (value !== 'all') throw new ToolError('This plan has no such item.');
-    const places: number[] = [];
-    const query = queryOf(form.get('searched'));
-    await eachMatch(plan, this.#approvals.items(plan), query, ({ place }) => places.push(place));
-    return places;
-  }
-
-  async #decide(
-    plan: Plan,
-    { name, groups, callers }: Visitor,
-    form: URLSearchParams,
-    reason: string,
-  ): Promise<void> {
-    const approving = form.get('decision') === 'approve';
-    if (!approving && form.get('decision') !== 'reject') throw new ToolError('Choose Approve or Reject.');
-    if (reason.length > LONGEST_REASON)
-      throw new ToolError(`A reason may have at most ${LONGEST_REASON} characters.`);
-    const decision = { via: 'browser', by: name, groups, callers, reason: reason || undefined } as const;
-    try {
-      if (plan.status !== 'waiting' && (approving || plan.status !== 'approved'))
-        throw new ToolError(`Nothing changed. ${alreadyDecided(plan)}`);
-      if (!approving) return await this.#approvals.reject(plan, decision);
-      if (form.get('version') !== versionOf(plan))
-        throw new ToolError('The question changed after you opened this page. Read it again.');
-      if (form.get('selection') !== digest(plan.leftOut)) throw new ToolError(TICKS_CHANGED);
-      await this.#approvals.approve(plan, { ...decision, remember: form.get('remember') ?? undefined });
-    } catch (error) {
-      if (!(await this.#isSecondClick(plan.id, name, form, reason))) throw error;
-    }
-  }
-
-  /** Whether this approver has just made this very decision, on these very items. */
-  async #isSecondClick(id: string, name: string, form: URLSearchParams, reason: string): Promise<boolean> {
-    const plan = await this.#services.plans.find(id);
-    if (!plan || form.get('selection') !== digest(plan.leftOut)) return false;
-    const last = (await timelineOf(this.#services.store, plan)).findLast(({ outcome }) =>
-      ['approved', 'rejected', 'waiting'].includes(outcome),
-    );
-    return (
-      last !== undefined &&
-      Date.now() - Date.parse(last.time) < DOUBLE_CLICK_MS &&
-      last.outcome === (form.get('decision') === 'approve' ? 'approved' : 'rejected') &&
-      last.approver === name &&
-      (last.reason ?? plan.unmaskedReasons?.at(-1)?.reason ?? '') === reason
-    );
   }
 }

@@ -1,43 +1,79 @@
 /** @jsxImportSource hono/jsx */
 import { Hono } from 'hono';
-import { asToolError } from '../errors.ts';
-import { countPlans, listPlans, type Tab } from '../plans/history.ts';
+import { asToolError, ToolError } from '../errors.ts';
+import type { Sources } from '../plans/sources.ts';
+import { StoreError } from '../store/error.ts';
 import type { Site } from '../transport/http/site.ts';
-import { type Inbox, PAGES_PATH } from './inbox.ts';
+import { showBatch, submitBatch } from './batches.tsx';
+import { type Inbox, PAGES_PATH, type Visitor } from './inbox.ts';
+import { planList, sessionList } from './lists.tsx';
 import { Notice } from './pages/layout.tsx';
-import { PlanList, TABS } from './pages/plan-list.tsx';
 import { type PageContext, type PagesEnv, protection } from './protection.ts';
 import { Review } from './review.tsx';
 import { planId, SignInRoutes } from './sign-in.tsx';
+import { Timeline } from './timelines.tsx';
 
-async function list({ services: { store, upkeep } }: Inbox, c: PageContext): Promise<Response> {
-  const { tab: wanted = '', q = '', after } = c.req.query();
-  const tab = Object.hasOwn(TABS, wanted) ? (wanted as Tab) : 'waiting';
-  const query = q.trim().slice(0, 200);
-  await upkeep.endOverdue();
-  const counts = { waiting: await countPlans(store, 'waiting'), active: await countPlans(store, 'active') };
-  const listed = await listPlans(store, tab, query, after);
-  return c.html(
-    <PlanList frame={c.var.frame} tab={tab} query={query} counts={counts} isFirstPage={!after} {...listed} />,
-  );
-}
+type Page = (c: PageContext, visitor: Visitor) => Promise<Response>;
 
 /** Adds the pages on which approvers sign in, read whole plans, decide, and look back. */
 export function addApprovalPages(parent: Hono, inbox: Inbox, site: Site): void {
   const { services } = inbox;
+  const sources = inbox.sources ?? ((): Sources => ({ sources: [{ services }], problems: [] }));
   const base = site.path + PAGES_PATH;
   const signIn = new SignInRoutes(inbox, site);
-  const review = new Review(services, signIn);
+  const review = new Review(sources, signIn);
+  const signedIn = (page: Page) => (c: PageContext) => {
+    const { visitor } = c.var.frame;
+    if (visitor) return page(c, visitor);
+    const message = 'Your sign-in had ended, so that did nothing. Sign in, and do it again.';
+    return c.req.method === 'GET' ? signIn.page(c, '') : signIn.again(c, '', { message }, 403);
+  };
+  const ofSession = (action: 'show' | 'revoke' | 'showUndo' | 'undo') =>
+    signedIn(async (c, visitor) => {
+      const timeline = await Timeline.find(sources(), c.req.param('session') ?? '');
+      if (timeline) return timeline[action](c, visitor);
+      return c.html(
+        <Notice frame={c.var.frame} title="No such session" text="It is not on record. Check the link." />,
+        404,
+      );
+    });
   const app = new Hono<PagesEnv>();
   app.use(protection(inbox, site));
   app.onError((error, c) => {
     const { hideSecrets } = services.audit.masks;
     const { message } = asToolError(services.store.explain(error), 'The approval page', hideSecrets);
     const text = c.var.frame.visitor ? hideSecrets(message) : 'The store is out of reach. Try again later.';
-    return c.html(<Notice frame={c.var.frame} title="Something went wrong" text={text} />, 503);
+    const isRefusal = error instanceof ToolError && !(error instanceof StoreError);
+    return c.html(
+      <Notice
+        frame={c.var.frame}
+        title={isRefusal ? 'That was not done' : 'Something went wrong'}
+        text={text}
+      />,
+      isRefusal ? 409 : 503,
+    );
   });
   signIn.addTo(app);
-  app.get('/', (c) => (c.var.frame.visitor ? list(inbox, c) : signIn.page(c, '')));
+  app.get(
+    '/',
+    signedIn((c) => planList(sources(), c)),
+  );
+  app.get(
+    '/batch',
+    signedIn((c, visitor) => showBatch(sources(), c, visitor)),
+  );
+  app.post(
+    '/batch',
+    signedIn((c, visitor) => submitBatch(sources(), c, visitor)),
+  );
+  app.get(
+    '/sessions',
+    signedIn((c) => sessionList(sources(), c)),
+  );
+  app.get('/sessions/:session', ofSession('show'));
+  app.post('/sessions/:session/grants', ofSession('revoke'));
+  app.get('/sessions/:session/undo', ofSession('showUndo'));
+  app.post('/sessions/:session/undo', ofSession('undo'));
   app.get('/:id', (c) => review.show(c, planId(c.req.param('id'))));
   app.post('/:id', (c) => review.submit(c, planId(c.req.param('id'))));
   // Chats and people add a slash to a link, or more.

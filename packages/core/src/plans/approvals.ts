@@ -74,6 +74,7 @@ export class Approvals {
         approver: approval.by,
         reason: approval.reason,
       }),
+      runs_after: plan.after.length > 0 ? JSON.stringify(plan.after) : null,
       left_out: places.length > 0 ? JSON.stringify(places) : null,
       expires_at: Date.now() + APPROVAL_LASTS_MS,
     };

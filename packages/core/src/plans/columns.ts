@@ -58,5 +58,6 @@ export function approvalColumns(approval: (Approval & Decider) | undefined, hide
     reason: approval?.reason === undefined ? null : storable(hide(approval.reason)),
     decided_at: approval ? Date.now() : null,
     held: null,
+    runs_after: null,
   };
 }

@@ -9,13 +9,6 @@ import { type Plan, type PlanRow, toPlan } from './plan.ts';
 /** The plans that wait, those that are approved or running, and those that have ended. */
 export type Tab = 'waiting' | 'active' | 'finished';
 
-/** One page of a tab, newest first. */
-export interface Listed {
-  readonly plans: readonly Plan[];
-  /** The cursor of the page after this one. */
-  readonly older: string | undefined;
-}
-
 const PAGE_SIZE = 50;
 const MOST_STEPS = 100;
 
@@ -24,13 +17,13 @@ function inTab(sql: SQL, tab: Tab): SQL.Query<unknown> {
   return tab === 'waiting' ? sql`status = 'waiting'` : sql`status IN ('approved', 'running')`;
 }
 
-/** Lists a tab's plans that have every word of `query`. A cursor is the time and id of the last plan listed. */
+/** The newest of a tab's plans that have every word of `query`: one more than a page holds, if there are as many. */
 export async function listPlans(
   store: Store,
   tab: Tab,
   query: string,
   cursor: string | undefined,
-): Promise<Listed> {
+): Promise<Plan[]> {
   const sql = await store.open();
   const time = (): SQL.Query<unknown> => (tab === 'finished' ? sql`ended_at` : sql`created_at`);
   const [, at = Number.MAX_SAFE_INTEGER, id = ''] = /^(\d{1,15})_(\w+)$/.exec(cursor ?? '') ?? [];
@@ -46,9 +39,29 @@ export async function listPlans(
     SELECT * FROM askfirst_plans
     WHERE ${hasWords} AND ${time()} <= ${Number(at)} AND (${time()} < ${Number(at)} OR id < ${id})
     ORDER BY ${time()} DESC, id DESC LIMIT ${PAGE_SIZE + 1}`;
-  const plans = rows.slice(0, PAGE_SIZE).map(toPlan);
-  const last = rows.length > PAGE_SIZE ? plans.at(-1) : undefined;
-  return { plans, older: last && `${tab === 'finished' ? last.endedAt : last.createdAt}_${last.id}` };
+  return rows.map(toPlan);
+}
+
+/** One page of such lists. A cursor is the time and id of the last plan on it. */
+export function newestOf<Listed extends { readonly plan: Plan }>(
+  found: readonly Listed[],
+  tab: Tab,
+): { page: Listed[]; older: string | undefined } {
+  const timeOf = ({ plan }: Listed): number => (tab === 'finished' ? (plan.endedAt ?? 0) : plan.createdAt);
+  const page = found
+    .toSorted((a, b) => timeOf(b) - timeOf(a) || (a.plan.id < b.plan.id ? 1 : -1))
+    .slice(0, PAGE_SIZE);
+  const last = found.length > PAGE_SIZE ? page.at(-1) : undefined;
+  return { page, older: last && `${timeOf(last)}_${last.plan.id}` };
+}
+
+/** The waiting plan that has waited longest, in this session if it has one. */
+export async function nextWaiting(store: Store, { id, session = '' }: Plan): Promise<Plan | undefined> {
+  const sql = await store.open();
+  const [row] = await sql<PlanRow[]>`
+    SELECT * FROM askfirst_plans WHERE status = 'waiting' AND expires_at > ${Date.now()} AND id <> ${id}
+    ORDER BY CASE WHEN session = ${session} THEN 0 ELSE 1 END, created_at LIMIT 1`;
+  return row && toPlan(row);
 }
 
 /** How many plans a tab has. */

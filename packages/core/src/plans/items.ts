@@ -6,6 +6,7 @@ import { DefinitionError, ToolError } from '../errors.ts';
 import type { Store } from '../store/store.ts';
 import { isJson, isRecord, toJson } from '../text/json.ts';
 import { hideIn, hideUrlPasswords } from '../text/secrets.ts';
+import { variantOf } from './order.ts';
 import type { Plan } from './plan.ts';
 
 /** Items in a row of the store. Every page but the last is full, so an offset names its page. */
@@ -143,7 +144,18 @@ export function storedPlan(store: Store, { id, count }: Pick<Plan, 'id' | 'count
 }
 
 /** A plan's items as people see them: masked, and only those that are still kept. */
-export function shownItems(store: Store, { id, count, status, approval, archived }: Plan): StoredPlan<null> {
+export function shownItems(store: Store, plan: Plan): StoredPlan<null> {
+  const { id, count, status, approval, archived } = plan;
+  const items = variantOf(plan, plan.after)?.items.map((item) => ({ ...item, value: null }));
+  if (items)
+    return {
+      id,
+      count: items.length,
+      async *pages() {
+        yield items;
+      },
+      items: async (offset, limit) => items.slice(offset, offset + limit),
+    };
   const dropped = status === 'merged' || (status === 'expired' && !approval);
   return reader(store, id, dropped ? 0 : archived ? Math.min(count, ITEMS_KEPT) : count, asShown);
 }

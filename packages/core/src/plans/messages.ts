@@ -2,6 +2,7 @@ import { ToolError } from '../errors.ts';
 import { storable } from '../text/printable.ts';
 import { formatCount, formatDuration } from '../text/quantities.ts';
 import type { Plan } from './plan.ts';
+import { forPeople } from './wording.ts';
 
 const LONGEST_QUOTED_RESULT = 4000;
 
@@ -87,10 +88,10 @@ export function effectOfApproval({ terms }: Plan): string {
 /** For whoever has approved: what happens next. */
 export function afterApproval(plan: Plan): string {
   const lapses = `The approval lapses in ${timeLeft(plan)}.`;
-  if (plan.held) return `It has not started. ${plan.held} ${lapses}`;
+  if (plan.held) return `It has not started. ${forPeople(plan.held)} ${lapses}`;
   return plan.terms?.starts
     ? `It starts by itself, as soon as its server is running with the options that it had. ${lapses}`
-    : `Nothing has run yet. Ask the agent to ${nextCall(plan)}. ${lapses}`;
+    : `Nothing has run yet. Tell the agent that plan ${plan.id} is approved. ${lapses}`;
 }
 
 /** For an approver: why a plan can no longer be decided on. */

@@ -1,6 +1,6 @@
 import type { Caller } from '../ask/peer.ts';
 import type { Remember } from '../define/grants.ts';
-import type { Approval, ConfirmationTerms } from '../define/steps.ts';
+import type { Approval, ConfirmationTerms, PlanItem } from '../define/steps.ts';
 import type { Values } from '../schema/fields.ts';
 import { parseExact } from '../text/exact.ts';
 import type { PlanStatus } from './lifecycle.ts';
@@ -18,6 +18,13 @@ export interface Shown extends Pick<ConfirmationTerms, 'facts' | 'warnings'> {
 export interface Targets {
   readonly host: string;
   readonly stamps: Readonly<Record<string, string | null>>;
+}
+
+/** What a plan does once some others have changed the same files. All but its data is masked. */
+export interface Variant extends Pick<Shown, 'question' | 'warnings'> {
+  readonly after: readonly string[];
+  readonly data: unknown;
+  readonly items: readonly Omit<PlanItem, 'value'>[];
 }
 
 /** How far a grant goes. */
@@ -66,6 +73,10 @@ export interface Plan {
   readonly held: string | undefined;
   readonly targets: Targets | undefined;
   readonly offer: GrantOffer | undefined;
+  readonly session: string | undefined;
+  readonly variants: readonly Variant[];
+  /** The plans that it was approved to follow. */
+  readonly after: readonly string[];
   /** The whole text of its result, or why it never ran. */
   readonly result: string | undefined;
   readonly partial: boolean;
@@ -117,6 +128,9 @@ export interface PlanRow {
   held: string | null;
   targets: string | null;
   offer: string | null;
+  session: string | null;
+  variants: string | null;
+  runs_after: string | null;
   /** 1 once its task has been cancelled. */
   stop: number;
   result: string | null;
@@ -186,6 +200,9 @@ export function toPlan(row: PlanRow): Plan {
     held: row.held ?? undefined,
     targets: parsed(row.targets),
     offer: parsed(row.offer),
+    session: row.session ?? undefined,
+    variants: JSON.parse(row.variants ?? '[]'),
+    after: parsed(row.runs_after) ?? [],
     result: row.result ?? undefined,
     partial: row.partial === 1,
     uncollected: row.collected === 0,

@@ -7,11 +7,14 @@ import type { ToolResult } from '../define/content.ts';
 import { executing } from '../store/connection.ts';
 import type { Store } from '../store/store.ts';
 import { parseExact } from '../text/exact.ts';
+import { searchable } from '../text/names.ts';
 import { storable } from '../text/printable.ts';
 import { hideUrlPasswords } from '../text/secrets.ts';
 import { hasEnded, hasStarted, type LifecycleEvent, type PlanStatus, TRANSITIONS } from './lifecycle.ts';
+import { following } from './order.ts';
 import { type Plan, type PlanRow, toPlan } from './plan.ts';
 import { recordReasons } from './unmasked-reasons.ts';
+import { deciderOf } from './wording.ts';
 
 /** What goes with a transition. Its text must be masked already. */
 export interface Change {
@@ -31,12 +34,13 @@ export type Move = (id: string, event: LifecycleEvent, change?: Change) => Promi
 export const REPLY_KEPT_MS: number = 2 * 24 * 3_600_000;
 
 function lineOf(plan: Plan, outcome: string): AuditRecord {
-  const { approval, shown, leftOut } = plan;
+  const { approval, shown, leftOut, session } = following(plan, plan.after);
   const isResult = hasStarted(plan.status) && plan.status !== 'running';
   return {
     user: plan.owner,
     tool: plan.tool,
     plan: plan.id,
+    session,
     outcome,
     summary: isResult ? (plan.result ?? '') : shown.question,
     args: isResult ? undefined : shown.args,
@@ -183,6 +187,10 @@ export class Plans {
       await sql`DELETE FROM askfirst_plan_pages WHERE plan = ${id}`;
     if (line === undefined) return plan;
     const record = { ...lineOf(plan, line), ...change.line };
+    if (hasEnded(to)) {
+      const decision = ` ${searchable(deciderOf(plan) ?? '')} ${new Date(plan.decidedAt ?? now).toISOString().slice(0, 16).replace('T', ' ')}`;
+      await sql`UPDATE askfirst_plans SET search = search || ${decision} WHERE id = ${id}`;
+    }
     const written = toRow(record, hideUrlPasswords, from.includes(to) ? undefined : to);
     await this.#trail.append(executing(sql), [{ row: written, starts: change.starts }]);
     if (from.includes('running')) await sql`DELETE FROM askfirst_runs WHERE plan = ${id}`;

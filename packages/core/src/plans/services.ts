@@ -41,6 +41,10 @@ export interface PlanServices extends UndoServices {
   readonly answeredVia: () => Approval['via'];
   /** How to start this server from a shell, where its name alone will not do. */
   readonly launcher: string | undefined;
+  /** The command that starts it, where its store is on this machine. */
+  readonly program: readonly string[] | undefined;
+  /** The inbox for all of this user's servers, if it has ever run and can show this one's plans. */
+  readonly personalInbox: () => { readonly url: string; readonly isRunning: boolean } | undefined;
   traced: Traced;
 }
 

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { overlap } from '../audit/runs.ts';
 import type { Store } from '../store/store.ts';
 import { printable } from '../text/printable.ts';
+import { variantOf } from './order.ts';
 import type { Plan, PlanRow, Targets } from './plan.ts';
 
 /** Differs once a file has been written, made or removed. A folder's own times say nothing of what is in it. */
@@ -21,7 +22,10 @@ export function stamped(targets: readonly string[]): Targets {
   return { host: hostname(), stamps: Object.fromEntries(targets.map((target) => [target, stampOf(target)])) };
 }
 
-async function whyStale(store: Store, { targets, status, createdAt }: Plan): Promise<string | undefined> {
+async function whyStale(store: Store, plan: Plan): Promise<string | undefined> {
+  const { targets, status, createdAt, after } = plan;
+  // It shows what comes of those plans' changes, and is checked against the file before it runs.
+  if (variantOf(plan, after)) return undefined;
   if (!targets || (status !== 'waiting' && status !== 'approved')) return undefined;
   const so = 'since this plan was made, so what it shows may be out of date.';
   const changed = Object.entries(targets.host === hostname() ? targets.stamps : {}).find(

@@ -8,6 +8,7 @@ import { executing } from '../store/connection.ts';
 import type { Store } from '../store/store.ts';
 import { hideIn, hideUrlPasswords } from '../text/secrets.ts';
 import { archiveItems } from './items.ts';
+import { variantOf } from './order.ts';
 import { type Plan, type PlanRow, toPlan } from './plan.ts';
 import type { Plans } from './repository.ts';
 import { recordReasons } from './unmasked-reasons.ts';
@@ -27,7 +28,9 @@ async function archive(transaction: SQL, plan: Plan): Promise<void> {
     facts: undefined,
     warnings: undefined,
   };
+  const variant = variantOf(plan, plan.after);
   const columns: Partial<PlanRow> = {
+    variants: variant ? JSON.stringify([hideIn({ ...variant, data: null }, hideUrlPasswords)]) : null,
     args: '{}',
     parsed: '{}',
     data: null,

@@ -3,6 +3,7 @@ import { checkKeys, type Keys } from '../define/keys.ts';
 import type { Settlement } from '../define/steps.ts';
 import type { UndoClosure } from '../define/undo.ts';
 import { messageOf } from '../errors.ts';
+import { currentSession } from '../gate/sessions.ts';
 import { outdate } from '../plans/binding.ts';
 import type { PlanEvents } from '../plans/events.ts';
 import { Grants } from '../plans/grants.ts';
@@ -126,7 +127,13 @@ export function createHost(shared: Shared, prefix: string, scope: () => Scope): 
       (await import('./outside-call.ts')).gateOutsideCall(services, scope(), call, handler),
     async audit(note) {
       checkKeys(note, NOTE_KEYS, 'host.audit');
-      return audit.write({ ...note, user: note.user?.name ?? accountName(), tool: prefix + note.tool });
+      const user = note.user?.name ?? accountName();
+      return audit.write({
+        ...note,
+        user,
+        tool: prefix + note.tool,
+        session: currentSession(services, user),
+      });
     },
     async *trail(since) {
       if (!store.exists) return;

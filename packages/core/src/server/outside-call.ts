@@ -15,7 +15,7 @@ import { failed } from '../registry/middleware.ts';
 import type { Scope } from '../registry/registry.ts';
 import { toToolResult } from '../registry/tools.ts';
 
-const CALL_KEYS: Keys<OutsideCall> = { tool: true, args: true, session: true };
+const CALL_KEYS: Keys<OutsideCall> = { tool: true, args: true, session: true, project: true };
 
 /** The account that runs the server, with no client that could be asked or told anything. */
 function localPeer(): Peer {
@@ -41,7 +41,8 @@ export async function gateOutsideCall(
   handler: (ctx: GateContext) => Promise<ToolResult>,
 ): Promise<ToolResult> {
   checkKeys(outside, CALL_KEYS, 'host.gated');
-  const { args, session } = outside;
+  const { args, session, project } = outside;
+  services.audit.sessions.enter(session, { user: accountName(), project, program: services.program });
   const name = prefix + outside.tool;
   const standIn = tool(name)
     .verbatim({ inputSchema: { type: 'object' } })

@@ -54,6 +54,8 @@ export interface Settings extends OperatorSettings {
   readonly answeredVia?: (() => 'terminal' | 'script') | undefined;
   /** How to start this server from a shell, where its name alone will not do. */
   readonly launcher?: string | undefined;
+  /** The same for a program, which `askfirst undo` runs. */
+  readonly program?: readonly string[] | undefined;
 }
 
 /** The settings that decide what a plan needs. */

@@ -4,6 +4,7 @@ import { AuditTrail } from '../audit/trail.ts';
 import type { Host } from '../define/host.ts';
 import type { ServerDefinition } from '../define/server.ts';
 import { messageOf } from '../errors.ts';
+import { inboxAddress } from '../inbox/address.ts';
 import { Approvers } from '../inbox/approvers.ts';
 import { Approvals } from '../plans/approvals.ts';
 import { PlanEvents } from '../plans/events.ts';
@@ -93,7 +94,7 @@ export function openState(definition: ServerDefinition, settings: Settings = {})
     planTtlMs: planTtlOf(settings),
     transport: settings.transport ?? 'stdio',
     async hasApprover(owner, terms) {
-      if (operator.singleSignOn) return true;
+      if (operator.singleSignOn || services.personalInbox()) return true;
       for (const by of await approvers.names()) {
         const callers = await approvers.callersOf(by);
         if (!whyNotApprover(terms, owner, { via: 'browser', by, callers })) return true;
@@ -101,6 +102,8 @@ export function openState(definition: ServerDefinition, settings: Settings = {})
       return false;
     },
     async linkTo(id) {
+      const inbox = services.personalInbox();
+      if (inbox && (inbox.isRunning || (await approvers.names()).length === 0)) return `${inbox.url}/${id}`;
       pagesUrl ??= listenForPages();
       try {
         return `${await pagesUrl}/${id}`;
@@ -111,6 +114,8 @@ export function openState(definition: ServerDefinition, settings: Settings = {})
     },
     answeredVia: settings.answeredVia ?? (() => 'form'),
     launcher: settings.launcher,
+    program: store.isShared ? undefined : settings.program,
+    personalInbox: () => (store.isShared || settings.pagesUrl ? undefined : inboxAddress(stateHome)),
     traced: (_step, _tool, _plan, work) => work(),
   };
   const events = new PlanEvents(services);

@@ -26,6 +26,11 @@ const runsTable = (key: string): string => `
 const endedIndex = (columns: string): string =>
   `CREATE INDEX askfirst_plans_ended ON askfirst_plans (${columns}) WHERE ended_at IS NOT NULL`;
 
+const searchDecisions = (day: string): string => `
+  UPDATE askfirst_plans
+  SET search = search || ' ' || lower(CASE WHEN status = 'rejected' THEN COALESCE(substr(result, 13, 100), '') ELSE COALESCE(approved_by, '') END) || ' ' || ${day}
+  WHERE COALESCE(decided_at, ended_at) IS NOT NULL`;
+
 const addColumns = (table: string, ...columns: string[]): string =>
   columns.map((column) => `ALTER TABLE ${table} ADD COLUMN ${column};`).join('\n');
 
@@ -169,4 +174,22 @@ export const CORE_MIGRATIONS: readonly Step[] = [
    ALTER TABLE askfirst_plans ADD COLUMN approver_callers TEXT`,
   `${addColumns('askfirst_plans', 'masked_by TEXT', 'unmasked_reasons TEXT')}
    CREATE INDEX askfirst_plans_unmasked ON askfirst_plans (masked_by) WHERE unmasked_reasons IS NOT NULL`,
+  `${addColumns('askfirst_plans', 'session TEXT', 'variants TEXT', 'runs_after TEXT')}
+   CREATE INDEX askfirst_plans_session ON askfirst_plans (session) WHERE session IS NOT NULL;
+   CREATE TABLE askfirst_sessions (
+     id TEXT PRIMARY KEY,
+     owner TEXT NOT NULL,
+     project TEXT,
+     program TEXT,
+     first_line BIGINT NOT NULL,
+     started_at BIGINT NOT NULL,
+     last_at BIGINT NOT NULL
+   );
+   CREATE INDEX askfirst_sessions_last ON askfirst_sessions (last_at)`,
+  {
+    sqlite: searchDecisions("date(COALESCE(decided_at, ended_at) / 1000, 'unixepoch')"),
+    postgres: searchDecisions(
+      "to_char(to_timestamp(COALESCE(decided_at, ended_at) / 1000) AT TIME ZONE 'UTC', 'YYYY-MM-DD')",
+    ),
+  },
 ];

@@ -41,12 +41,12 @@ export class Store {
   #lastReport: { message: string; at: number } | undefined;
 
   /** With a `url` the database is PostgreSQL, and otherwise a SQLite file in the state folder. */
-  constructor(stateHome: string, name: string, migrations: readonly Migration[] = [], url?: string) {
+  constructor(stateHome: string, name: string, migrations?: readonly Migration[], url?: string) {
     this.dir = join(stateHome, 'askfirst', name);
     this.place = url === undefined ? this.dir : publicAddress(url);
     this.#name = name;
     this.#url = url;
-    this.#schemas = { core: CORE_MIGRATIONS, server: migrations };
+    this.#schemas = { core: CORE_MIGRATIONS, ...(migrations && { server: migrations }) };
   }
 
   /** Whether other machines can see it. */

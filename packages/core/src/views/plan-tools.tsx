@@ -7,7 +7,7 @@ import { type PlanState, SHOW_PLAN, WITHDRAW_PLAN } from '../define/view.ts';
 import { ToolError } from '../errors.ts';
 import { wordConfirmation } from '../gate/confirmation.ts';
 import { Items } from '../inbox/pages/items.tsx';
-import { Summary } from '../inbox/pages/summary.tsx';
+import { Facts, Question } from '../inbox/pages/summary.tsx';
 import { Approvals } from '../plans/approvals.ts';
 import { toolHasChanged } from '../plans/binding.ts';
 import { shownColumns } from '../plans/columns.ts';
@@ -128,7 +128,15 @@ export function planTools(runtime: Runtime): ToolDefinition[] {
         status: plan.status,
         standing: standingOf(plan)[1],
         summary: String(
-          <Summary plan={await withStaleness(services.store, plan)} base="" rejected={undefined} />,
+          <section>
+            <Question
+              plan={await withStaleness(services.store, plan)}
+              base=""
+              rejected={undefined}
+              heading="h1"
+            />
+            <Facts plan={plan} hasDiff={false} />
+          </section>,
         ),
         items: args.page === undefined ? undefined : await itemsOf(services, plan, args.query, args.page),
         ...(await adviceFor(services, plan)),

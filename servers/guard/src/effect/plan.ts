@@ -8,7 +8,7 @@ import type { Decision } from '../rules/policy.ts';
 import { rehearse, type Undoability, undoabilityOf } from '../undo/call.ts';
 import { type Finding, runPreview } from './preview.ts';
 import { wordQuestion } from './question.ts';
-import { readable } from './text.ts';
+import { netChange, readable } from './text.ts';
 
 /** What is stored of a call that asks, beside its arguments. */
 export interface Planned {
@@ -120,7 +120,9 @@ export async function checkPreview(
       throw ctx.signal.aborted ? new ToolError('Nothing ran: the call was cancelled.') : error;
     },
   );
-  if (again.finding.digest === finding.digest) return;
+  // A plan that follows others was shown a predicted diff, and has the digest of that.
+  const predicted = again.diff === undefined ? undefined : netChange(again.diff);
+  if (again.finding.digest === finding.digest || predicted === finding.digest) return;
   if (again.unanswered)
     throw new ToolError(`Nothing ran: the preview could not be made again. ${again.finding.failure}`, {
       status: 'unavailable',

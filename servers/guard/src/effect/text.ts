@@ -1,5 +1,5 @@
 import { formatCount } from '@askfirst/core';
-import { isExact } from '@askfirst/core/proxy';
+import { digest, isExact } from '@askfirst/core/proxy';
 import { formatPatch, OMIT_HEADERS, structuredPatch } from 'diff';
 import { type ScalarTag, stringify } from 'yaml';
 
@@ -50,20 +50,36 @@ export function unifiedDiff(before: string, after: string): string {
   return `@@ -${range(gone)} +${range(come)} @@\n${lines.join('\n')}\n`;
 }
 
-/** Such as `+3 −40 lines`, or `undefined` if the text has no hunk. A hunk's header says where it ends. */
-export function diffSize(diff: string): string | undefined {
-  let [added, removed, oldLeft, newLeft, hunks] = [0, 0, 0, 0, 0];
+/** The lines that a diff adds and removes, or `undefined` if the text has no hunk. A hunk's header says where it ends. */
+function changedLines(diff: string): { added: string[]; removed: string[] } | undefined {
+  const [added, removed]: [string[], string[]] = [[], []];
+  let [oldLeft, newLeft, hunks] = [0, 0, 0];
   for (const line of diff.split('\n')) {
     if (oldLeft <= 0 && newLeft <= 0) {
       const header = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(line);
       if (!header) continue;
       [oldLeft, newLeft] = [Number(header[1] ?? 1), Number(header[2] ?? 1)];
       hunks += 1;
-    } else if (line.startsWith('+')) [added, newLeft] = [added + 1, newLeft - 1];
-    else if (line.startsWith('-')) [removed, oldLeft] = [removed + 1, oldLeft - 1];
-    else if (!line.startsWith('\\')) [oldLeft, newLeft] = [oldLeft - 1, newLeft - 1];
+    } else if (!line.startsWith('\\')) {
+      if (line.startsWith('+')) added.push(line.slice(1));
+      else oldLeft -= 1;
+      if (line.startsWith('-')) removed.push(line.slice(1));
+      else newLeft -= 1;
+    }
   }
-  return hunks > 0 ? `+${added} −${removed} lines` : undefined;
+  return hunks > 0 ? { added, removed } : undefined;
+}
+
+/** Such as `+3 −40 lines`, or `undefined` if the text has no hunk. */
+export function diffSize(diff: string): string | undefined {
+  const lines = changedLines(diff);
+  return lines && `+${lines.added.length} −${lines.removed.length} lines`;
+}
+
+/** Equal for two diffs that add and remove the same lines, wherever their hunks start. */
+export function netChange(diff: string): string {
+  const { added = [], removed = [] } = changedLines(diff) ?? {};
+  return digest([added, removed]);
 }
 
 export function lineCount(text: string): string {

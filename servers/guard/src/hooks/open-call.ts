@@ -52,7 +52,7 @@ export class OpenCall {
     // The same command is another one in another folder.
     const args = { ...call.args, cwd: call.place.cwd };
     this.#recorded = host
-      .gated({ tool: name, args, session }, (ctx) => this.#admit(ctx, resolve))
+      .gated({ tool: name, args, session, project: call.place.project }, (ctx) => this.#admit(ctx, resolve))
       .then((result) => resolve({ decision: 'deny', reason: textOf(result) }), reject);
   }
 
@@ -104,7 +104,7 @@ export class OpenCall {
         ? `Allowed (${because}).`
         : `Left to the permissions of ${client.title}.`;
     const permit = await (action === 'allow' || isAsked
-      ? ctx.gate.admit({}, { waive: basis })
+      ? ctx.gate.admit({ via: isAsked ? 'dialog' : decision.rule ? undefined : 'client' }, { waive: basis })
       : askedAlike(memory, call, reasons, (worded) => this.#wait(ctx, decision, flow, worded)));
     return permit.run(async ({ line }) => {
       noteCall(memory, call, call.written);

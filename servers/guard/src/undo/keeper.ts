@@ -3,8 +3,9 @@ import { headline } from '@askfirst/core/proxy';
 import type { Effect } from '../profiles/effect.ts';
 import { CHANGING, valuesOf } from '../profiles/roles.ts';
 import { locate } from '../rules/within.ts';
-import { Disk, type Snapshot, type Taking } from './disk.ts';
+import { Disk, type Snapshot, statOf, type Taking } from './disk.ts';
 import { filesOf } from './git.ts';
+import { LONGEST_DIFFED, MOST_DIFFED, ownFiles } from './listing.ts';
 import { withFooting } from './reversal.ts';
 import { scopesOf } from './scopes.ts';
 import { type Change, differences, isUnder, type Scope } from './state.ts';
@@ -126,6 +127,18 @@ export class Keeper implements Disposable {
     }
   }
 
+  /** Keeps what a call wrote, for its diff. The next change of that file needs it too. */
+  #keepWritten(change: Change): void {
+    for (const { path } of ownFiles(change).slice(0, MOST_DIFFED)) {
+      try {
+        const stats = statOf(path);
+        if (stats?.isFile() && stats.size <= LONGEST_DIFFED) this.#disk.stateOf(path, stats, this.#store);
+      } catch {
+        // Undo does not need it.
+      }
+    }
+  }
+
   #end(id: number, change: Change, { states, skipped }: Snapshot): void {
     try {
       const changed = differences(
@@ -133,11 +146,11 @@ export class Keeper implements Disposable {
         this.#disk.snapshot(change.scopes, { skipped, lenient: true }).states,
       );
       const files = withFooting(changed, change.scopes, this.#disk);
-      this.#store.write(false, () =>
-        files.length > 0 || change.gap
-          ? this.#store.replace(id, { ...change, files, ended: true })
-          : this.#store.remove(id),
-      );
+      this.#store.write(false, () => {
+        if (files.length === 0 && !change.gap) return this.#store.remove(id);
+        this.#store.replace(id, { ...change, files, ended: true });
+        this.#keepWritten({ ...change, files });
+      });
     } catch (error) {
       console.error(`What line ${change.line} of the trail changed could not be noted: ${headline(error)}`);
     }

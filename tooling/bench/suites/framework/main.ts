@@ -1,4 +1,5 @@
 import { temporaryFolder } from '@askfirst/core/testing';
+import { measureInbox } from './inbox.ts';
 import { measureRecords } from './records.ts';
 import { measureStartUp } from './start-up.ts';
 import { measureApproval, measureHttp, measureStdio } from './throughput.ts';
@@ -9,6 +10,7 @@ const PARTS = {
   http: measureHttp,
   approval: measureApproval,
   records: measureRecords,
+  inbox: measureInbox,
 };
 
 const wanted = process.argv.slice(2);

@@ -6,37 +6,10 @@ import { interleaved, timed, verdict } from '../../src/measure.ts';
 import { peakMemory } from '../../src/peak-memory.ts';
 import { overHttp } from '../../src/wire.ts';
 import { sourceOf } from './contenders.ts';
+import { chain, load, multiply, signIn } from './stores.ts';
 
 const PLANS = 100_000;
 const LINES = 1_000_000;
-const PASSPHRASE = 'only for the benchmark';
-
-/** Copies a table's first row many times, with some columns worked out from the copy's number, `n`. */
-function multiply(
-  store: Database,
-  table: string,
-  copies: number,
-  changed: Readonly<Record<string, string>>,
-): void {
-  const columns = store.query(`SELECT * FROM ${table}`).columnNames.map((name) => changed[name] ?? name);
-  store.run(`
-    WITH RECURSIVE copy (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n < ${copies})
-    INSERT INTO ${table} SELECT ${columns.join()} FROM copy, (SELECT * FROM ${table} LIMIT 1)`);
-}
-
-async function signIn(store: Database, pages: string): Promise<string> {
-  store.run(`INSERT INTO askfirst_approvers VALUES ('bench', 'bench', ?)`, [
-    await Bun.password.hash(PASSPHRASE),
-  ]);
-  const body = new URLSearchParams({ name: 'bench', passphrase: PASSPHRASE });
-  const { headers } = await fetch(`${pages}/sign-in`, {
-    method: 'POST',
-    body,
-    redirect: 'manual',
-    headers: { origin: new URL(pages).origin },
-  });
-  return headers.get('set-cookie')?.split(';')[0] ?? '';
-}
 
 /** The inbox with a long history, and the commands that read a long trail. */
 export async function measureRecords(parent: string): Promise<void> {
@@ -61,24 +34,19 @@ export async function measureRecords(parent: string): Promise<void> {
   multiply(store, 'askfirst_plan_pages', PLANS, { plan: `'p' || n` });
   const pages = served.url.replace(/mcp$/, 'approvals');
   const cookie = await signIn(store, pages);
-  const load = (path: string, expected: string) => () =>
-    timed(async () => {
-      const page = await (await fetch(pages + path, { headers: { cookie } })).text();
-      if (!page.includes(expected)) throw new Error(`${path} lacks "${expected}": ${page.slice(-500)}`);
-    });
+  const opening = (path: string, expected: string) => () => timed(() => load(pages + path, cookie, expected));
   const times = await interleaved(7, {
-    waiting: load('', 'No plan is waiting'),
-    finished: load('?tab=finished', 'Older'),
-    'finished, searched to the oldest': load(`?tab=finished&q=trash+${PLANS}`, `p${PLANS}`),
-    "a plan's page": load('/p500', 'Timeline'),
+    waiting: opening('', 'No plan is waiting'),
+    finished: opening('?tab=finished', 'Older'),
+    'finished, searched to the oldest': opening(`?tab=finished&q=trash+${PLANS}`, `p${PLANS}`),
+    "a plan's page": opening('/p500', 'Timeline'),
   });
   console.log(`\nThe inbox with ${PLANS} finished plans`);
   for (const [name, ms] of Object.entries(times)) verdict(name, ms, 'at most', 200, ' ms');
 
   multiply(store, 'askfirst_audit', LINES, { seq: 'n + 2', hash: 'NULL' });
-  // The next line that the server writes chains these, as a migration does.
-  const chaining = await timed(() => confirmOne(served.send, 'last'));
-  console.log(`\nThe trail with ${LINES} lines, which took ${(chaining / 1000).toFixed(0)} s to chain`);
+  chain(store);
+  console.log(`\nThe trail with ${LINES} lines`);
   for (const words of [['audit'], ['audit', '--json'], ['audit', 'verify']]) {
     const child = Bun.spawn([process.execPath, file, ...words], {
       env: { ...childEnvironment(), HOME: home },

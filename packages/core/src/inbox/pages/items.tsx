@@ -1,5 +1,6 @@
 /** @jsxImportSource hono/jsx */
 import type { FC } from 'hono/jsx';
+import type { PlanItem } from '../../define/steps.ts';
 import type { Plan } from '../../plans/plan.ts';
 import type { Found, Placed } from '../../plans/search.ts';
 import { formatCount } from '../../text/quantities.ts';
@@ -20,7 +21,11 @@ export interface ItemsView {
  * A tick is a button, so that each change is stored when it is made. A checkbox would hold it in the browser,
  * where Back or a reload loses it and an older tab contradicts it.
  */
-const Item: FC<{ item: Placed; isLeftOut: boolean; ticks: boolean }> = ({ item, isLeftOut, ticks }) => (
+const Item: FC<{ item: Omit<Placed, 'value'>; isLeftOut: boolean; ticks: boolean }> = ({
+  item,
+  isLeftOut,
+  ticks,
+}) => (
   <li id={ticks ? `item-${item.place}` : undefined} value={item.place + 1}>
     {ticks && !isLeftOut ? (
       <button class="tick" type="submit" name="untick" value={item.place} formnovalidate>
@@ -50,6 +55,31 @@ const Item: FC<{ item: Placed; isLeftOut: boolean; ticks: boolean }> = ({ item, 
     )}
     {item.diff && <Diff of={item.diff} />}
   </li>
+);
+
+/** The first of a plan's items, for a page that shows many plans. `all` leads to the rest. */
+export const FirstItems: FC<{
+  items: readonly Omit<PlanItem, 'value'>[];
+  count: number;
+  leftOut: readonly number[] | undefined;
+  all: string | undefined;
+}> = ({ items, count, leftOut = [], all }) => (
+  <>
+    {items.length > 0 && (
+      <ol class={items.some(({ diff }) => diff) ? 'whole' : undefined} tabindex={0} aria-label="Items">
+        {items.map((item, place) => (
+          <Item item={{ ...item, place }} isLeftOut={leftOut.includes(place)} ticks={false} />
+        ))}
+      </ol>
+    )}
+    {count > items.length && items.length > 0 && (
+      <p class="warning">
+        These are the first {items.length} of {formatCount(count, 'item')}
+        {leftOut.length > 0 && `, of which ${leftOut.length} are left out`}.{' '}
+        {all && <a href={all}>See them all</a>}
+      </p>
+    )}
+  </>
 );
 
 /** Its links are buttons, so that a typed reason goes along to the next page. */
@@ -119,7 +149,7 @@ export const Items: FC<ItemsView> = (view) => {
             : `Its record keeps the first ${formatCount(kept, 'item')}.`}
         </p>
       )}
-      {kept > 0 && (
+      {(kept > 1 || query) && (
         <search class="row">
           <input
             type="search"

@@ -1,31 +1,27 @@
 /** @jsxImportSource hono/jsx */
 import type { FC } from 'hono/jsx';
 import type { AuditEntry } from '../../audit/line.ts';
+import { versionOf } from '../../plans/batch.ts';
 import { REMEMBER_HINT, rememberChoices } from '../../plans/grants.ts';
 import { effectOfApproval } from '../../plans/messages.ts';
 import type { Plan } from '../../plans/plan.ts';
 import type { Found } from '../../plans/search.ts';
 import { whyNotApprover, whyNotRejecter } from '../../plans/terms.ts';
+import { placeOfPlan } from '../../plans/wording.ts';
 import { digest } from '../../text/json.ts';
 import type { Draft } from '../drafts.ts';
-import type { Frame, Visitor } from '../inbox.ts';
+import { deciderFor, type Frame, type Visitor } from '../inbox.ts';
+import { Reason, Verdicts } from './decision.tsx';
 import { Items } from './items.tsx';
 import { Alert, Layout } from './layout.tsx';
+import { From, type Origin, sessionPath } from './origin.tsx';
 import { Selection, type Staying } from './selection.tsx';
-import { Summary, Timeline } from './summary.tsx';
+import { Facts, Question, Timeline } from './summary.tsx';
 import { Text } from './text.tsx';
 
-/** The longest reason that the form takes. */
-export const LONGEST_REASON = 2000;
-
-/** Changes when the page would ask something else, so that a stale page cannot approve. */
-export function versionOf(plan: Plan): string {
-  return digest([plan.id, plan.digest, plan.terms]);
-}
-
 /** Whether this visitor may tick and untick the plan's items. */
-export function hasTicks({ status, terms, owner, count }: Plan, { name, groups, callers }: Visitor): boolean {
-  const isBarred = whyNotApprover(terms, owner, { via: 'browser', by: name, groups, callers });
+export function hasTicks({ status, terms, owner, count }: Plan, visitor: Visitor): boolean {
+  const isBarred = whyNotApprover(terms, owner, deciderFor(visitor));
   return status === 'waiting' && !isBarred && terms?.selectable === true && count > 1;
 }
 
@@ -33,6 +29,11 @@ export function hasTicks({ status, terms, owner, count }: Plan, { name, groups, 
 export interface PlanView {
   readonly visitor: Visitor;
   readonly plan: Plan;
+  readonly origin: Origin;
+  /** Why nothing of its server can be decided here. */
+  readonly frozen: string | undefined;
+  /** The plan to decide on next. */
+  readonly next: Plan | undefined;
   readonly found: Found;
   readonly staying: Staying;
   /** How many items are still stored. */
@@ -63,7 +64,7 @@ const Remember: FC<{ plan: Plan }> = ({ plan }) => {
   );
 };
 
-/** The reason is a textarea, so that Enter cannot approve. A page that refreshes would lose one, and takes none. */
+/** A page that refreshes would lose a reason, and takes none. */
 const Decision: FC<{
   plan: Plan;
   draft: Draft;
@@ -83,32 +84,13 @@ const Decision: FC<{
     {plan.status === 'waiting' && !barred && <Remember plan={plan} />}
     {mayReject && (
       <>
-        {!refreshes && (
-          <>
-            <label for="reason">
-              Your reason, for the audit trail{plan.terms?.needsReason ? '' : ' (optional)'}
-            </label>
-            <textarea
-              id="reason"
-              name="reason"
-              rows={2}
-              maxlength={LONGEST_REASON}
-              required={plan.terms?.needsReason === true}
-            >
-              {draft.reason}
-            </textarea>
-          </>
-        )}
-        <div class="row">
-          {!barred && plan.status === 'waiting' && (
-            <button class="primary" type="submit" name="decision" value="approve">
-              {ticks ? 'Approve the ticked items' : 'Approve'}
-            </button>
-          )}
-          <button class="bad" type="submit" name="decision" value="reject" formnovalidate>
-            Reject
-          </button>
-        </div>
+        {!refreshes && <Reason text={draft.reason} required={plan.terms?.needsReason === true} />}
+        <Verdicts
+          approve={
+            barred || plan.status !== 'waiting' ? undefined : ticks ? 'Approve the ticked items' : 'Approve'
+          }
+          reject="Reject"
+        />
       </>
     )}
   </section>
@@ -119,6 +101,9 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
   frame,
   visitor,
   plan,
+  origin,
+  frozen,
+  next,
   found,
   staying,
   kept,
@@ -128,14 +113,9 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
   ticket,
 }) => {
   const path = `${frame.base}/${plan.id}`;
-  const decider = {
-    via: 'browser',
-    by: visitor.name,
-    groups: visitor.groups,
-    callers: visitor.callers,
-  } as const;
-  const barred = whyNotApprover(plan.terms, plan.owner, decider);
-  const mayReject = !whyNotRejecter(plan.terms, plan.owner, decider);
+  const decider = deciderFor(visitor);
+  const barred = frozen ?? whyNotApprover(plan.terms, plan.owner, decider);
+  const mayReject = !frozen && !whyNotRejecter(plan.terms, plan.owner, decider);
   const isOpen = plan.status === 'waiting' || plan.status === 'approved';
   const ticks = hasTicks(plan, visitor);
   const refreshes =
@@ -145,7 +125,19 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
   return (
     <Layout frame={frame} title={`Plan ${plan.id}`} refresh={refreshes ? again : undefined}>
       <Alert text={draft.problem} />
-      <Summary plan={plan} base={frame.base} rejected={rejected} />
+      {next && (
+        <p class="row">
+          <a class="button primary" href={`${frame.base}/${next.id}`}>
+            Next plan
+          </a>
+          <code>
+            <Text of={placeOfPlan(next) || next.tool} />
+          </code>
+        </p>
+      )}
+      <section>
+        <Question plan={plan} base={frame.base} rejected={rejected} heading="h1" />
+      </section>
       <form method={isOpen ? 'post' : 'get'} action={isOpen ? path : `${path}#items`}>
         {isOpen && (
           <>
@@ -160,6 +152,20 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
         {plan.count > 0 && (
           <Items plan={plan} found={found} kept={kept} ticks={ticks} leftOut={new Set(plan.leftOut)} />
         )}
+        <section>
+          <Facts plan={plan} hasDiff={found.items.some(({ diff }) => diff)} />
+          <p class="faint">
+            From{' '}
+            {plan.session ? (
+              <a href={sessionPath(frame.base, plan.session)}>
+                a session of <From origin={origin} />
+              </a>
+            ) : (
+              <From origin={origin} />
+            )}
+            {plan.after.length > 0 && `, to run after plan ${plan.after.join(' and ')}`}.
+          </p>
+        </section>
         {isOpen && (mayReject || plan.status === 'waiting') && (
           <Decision
             plan={plan}

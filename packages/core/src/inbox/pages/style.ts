@@ -50,8 +50,14 @@ li button, li button.link { min-height: 0; padding-block: .15rem; }
 li button.link { margin-left: 1ch; }
 button.tick { display: inline-flex; gap: .5rem; align-items: baseline; border: 0; background: none; padding-inline: 0; text-align: start; white-space: inherit; user-select: text; }
 button.tick::before { content: '✓' / ''; flex: none; width: 1rem; line-height: 1rem; text-align: center; border-radius: .2rem; background: var(--accent); color: var(--on-accent); }
+button.tick.off::before { content: ''; height: 1rem; background: none; border: 1px solid var(--faint); }
+.step button.tick { font-weight: 600; }
+ol.whole:has(> :only-child) { padding-left: .5rem; list-style: none; }
+pre.long { max-height: 45vh; overflow: auto; }
+summary { cursor: pointer; padding-block: .6rem; }
+details { margin-bottom: .5rem; white-space: normal; }
 /* The page moves to an item that was pressed, which can put another button under the second half of a double click. */
-main:has(li:target) :is([name=tick], [name=decision]) { animation: deaf .5s; }
+main:has(li:target, .step:target) :is([name=tick], [name=decision]) { animation: deaf .5s; }
 @keyframes deaf { from, to { pointer-events: none; } }
 .unseen { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
 @media (pointer: coarse) { li button, li button.link { padding-block: .7rem; } }
@@ -62,13 +68,14 @@ pre { margin: .25rem 0 .5rem; padding: .5rem; background: var(--page); border-ra
 .hunk { color: var(--accent); }
 table { border-collapse: collapse; }
 td { padding: .15rem 1.25rem .15rem 0; vertical-align: top; }
-time { white-space: nowrap; }
-@media (max-width: 30rem) { td { display: block; padding-block: 0; } tr + tr td:first-child { padding-top: .5rem; } }
+td time { white-space: nowrap; }
+@media (max-width: 30rem) { td time { white-space: normal; } td { display: block; padding-block: 0; } tr + tr td:first-child { padding-top: .5rem; } }
 search { margin-bottom: .75rem; }
-.tabs { display: flex; gap: 1rem; margin-bottom: .75rem; border-bottom: 1px solid var(--line); }
+.tabs { display: flex; flex-wrap: wrap; gap: 0 1rem; margin-bottom: .75rem; border-bottom: 1px solid var(--line); }
 .tabs a, .pager a, header > a, a.button { display: inline-flex; align-items: center; min-height: 2.75rem; min-width: 2.75rem; }
-.tabs a { color: var(--faint); text-decoration: none; overflow-wrap: normal; }
+.tabs a { color: var(--faint); text-decoration: none; max-width: 100%; }
 .tabs [aria-current] { color: inherit; font-weight: 600; box-shadow: 0 2px var(--accent); }
+a.button:not(.primary) { border: 1px solid var(--faint); }
 a.button { border-radius: .375rem; padding: .5rem 1.1rem; text-decoration: none; }
 label { display: block; font-weight: 600; margin-bottom: .25rem; }
 input, textarea, button { font: inherit; color: inherit; background: var(--card); border: 1px solid var(--faint); border-radius: .375rem; padding: .5rem .75rem; min-height: 2.75rem; }

@@ -4,10 +4,13 @@ import type { AuditEntry } from '../../audit/line.ts';
 import { afterApproval, timeLeft } from '../../plans/messages.ts';
 import type { Plan } from '../../plans/plan.ts';
 import { standingOf } from '../../plans/standing.ts';
+import { forPeople } from '../../plans/wording.ts';
 import { formatCount } from '../../text/quantities.ts';
 import { Text, Time } from './text.tsx';
 
-const WAYS: Readonly<Record<string, string>> = {
+const LONGEST_UNFOLDED = 400;
+
+export const WAYS: Readonly<Record<string, string>> = {
   form: "in their client's form",
   terminal: 'in a terminal',
   browser: 'in a browser',
@@ -28,51 +31,59 @@ function factsOf(plan: Plan): [term: string, text: string][] {
     );
   if (leftOut.length > 0)
     facts.push(['Left out', `${leftOut.length} of ${formatCount(plan.count, 'item')}, by the approver`]);
-  if (result) facts.push(['Outcome', result]);
+  if (result) facts.push(['Outcome', status === 'rejected' ? result : forPeople(result)]);
   facts.push(['Plan', status === 'waiting' ? `${plan.id}, which expires in ${timeLeft(plan)}` : plan.id]);
   return facts;
 }
 
-/** Long text is shown as text, and anything else as JSON. */
-const Argument: FC<{ name: string; value: unknown }> = ({ name, value }) =>
-  typeof value === 'string' && (value.includes('\n') || value.length > 80) ? (
-    <div>
-      <code>
-        <Text of={`  ${name}:`} />
-      </code>
-      <pre>
-        <Text of={value} lines />
+/** Long text is shown as text, and anything else as JSON. Where a diff shows it already, it is folded away. */
+const Argument: FC<{ name: string; value: unknown; folded: boolean }> = ({ name, value, folded }) => {
+  const json = JSON.stringify(value);
+  const isText = typeof value === 'string' && (value.includes('\n') || value.length > 80);
+  if (!isText && json.length <= 80)
+    return (
+      <div>
+        <code>
+          <Text of={`  ${name}: ${json}`} />
+        </code>
+      </div>
+    );
+  const text = isText ? value : JSON.stringify(value, null, 2);
+  return (
+    <details open={!folded || text.length < LONGEST_UNFOLDED}>
+      <summary>
+        <code>
+          <Text of={`${name}:`} />
+        </code>
+      </summary>
+      <pre class="long" tabindex={0}>
+        <Text of={text} lines />
       </pre>
-    </div>
-  ) : (
-    <div>
-      <code>
-        <Text
-          of={`  ${name}: ${JSON.stringify(value, null, JSON.stringify(value).length > 80 ? 2 : 0).replaceAll('\n', '\n  ')}`}
-          lines
-        />
-      </code>
-    </div>
+    </details>
   );
+};
 
-/** What a plan does, who asked and why, and what became of it. */
-export const Summary: FC<{ plan: Plan; base: string; rejected: Plan | undefined }> = ({
+/** What a plan asks, and what its approver must not miss. */
+export const Question: FC<{ plan: Plan; base: string; rejected: Plan | undefined; heading: 'h1' | 'h2' }> = ({
   plan,
   base,
   rejected,
+  heading: Heading,
 }) => {
   const [tone, standing] = standingOf(plan);
   const [question, ...rest] = plan.shown.question.split('\n');
   // A question may repeat a warning, for a form that has no other place for it.
   const details = rest.filter((line) => !plan.shown.warnings?.includes(line.replace(/^Warning: /, '')));
   return (
-    <section>
-      <p class={`status ${tone}`} role="status">
-        {standing}
-      </p>
-      <h1>
+    <>
+      {Heading === 'h1' && (
+        <p class={`status ${tone}`} role="status">
+          {standing}
+        </p>
+      )}
+      <Heading>
         <Text of={question || plan.tool} />
-      </h1>
+      </Heading>
       {details.length > 0 && (
         <p class="text">
           <Text of={details.join('\n')} lines />
@@ -96,26 +107,40 @@ export const Summary: FC<{ plan: Plan; base: string; rejected: Plan | undefined 
           <Text of={afterApproval(plan)} lines />
         </p>
       )}
-      <dl>
-        {factsOf(plan).map(([term, text]) => (
-          <>
-            <dt>
-              <Text of={term} />
-            </dt>
-            <dd>
-              <Text of={text} lines />
-            </dd>
-          </>
+    </>
+  );
+};
+
+/** A plan's facts and its whole call, who asked and why, and what became of it. `brief` is for one plan of many. */
+export const Facts: FC<{ plan: Plan; hasDiff: boolean; brief?: boolean }> = ({ plan, hasDiff, brief }) => {
+  const facts = (
+    <dl>
+      {factsOf(plan).map(([term, text]) => (
+        <>
+          <dt>
+            <Text of={term} />
+          </dt>
+          <dd>
+            <Text of={text} lines />
+          </dd>
+        </>
+      ))}
+      <dt>Call</dt>
+      <dd>
+        <code>{plan.tool}</code>
+        {Object.entries(plan.shown.args).map(([name, value]) => (
+          <Argument name={name} value={value} folded={hasDiff} />
         ))}
-        <dt>Call</dt>
-        <dd>
-          <code>{plan.tool}</code>
-          {Object.entries(plan.shown.args).map(([name, value]) => (
-            <Argument name={name} value={value} />
-          ))}
-        </dd>
-      </dl>
-    </section>
+      </dd>
+    </dl>
+  );
+  return brief && hasDiff ? (
+    <details>
+      <summary>The whole call</summary>
+      {facts}
+    </details>
+  ) : (
+    facts
   );
 };
 

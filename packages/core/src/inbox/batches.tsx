@@ -1,0 +1,109 @@
+/** @jsxImportSource hono/jsx */
+import { ToolError } from '../errors.ts';
+import { batchVersionOf, decideSteps, type Step, stepsOf } from '../plans/batch.ts';
+import { repeatedRejection } from '../plans/history.ts';
+import { shownItems } from '../plans/items.ts';
+import { alreadyDecided } from '../plans/messages.ts';
+import { planIn, type Sourced, type Sources, waitingIn } from '../plans/sources.ts';
+import { type Draft, Drafts } from './drafts.ts';
+import { deciderFor, type Visitor } from './inbox.ts';
+import { originOf } from './lists.tsx';
+import { BatchPage } from './pages/batch-page.tsx';
+import { reasonIn } from './pages/decision.tsx';
+import { batchPath } from './pages/origin.tsx';
+import { checkForm, type PageContext } from './protection.ts';
+
+const MOST_PLANS = 100;
+const ITEMS_SHOWN = 50;
+const CHANGED =
+  'These plans or their ticks changed after the page was loaded, perhaps in another tab. Nothing was decided. Check them again.';
+
+const draftsOf = ({ source }: Sourced): Drafts => new Drafts(source.services.store);
+const draftOf = (one: Sourced, { name }: Visitor): Promise<Draft> => draftsOf(one).find(one.plan.id, name);
+
+async function amend(one: Sourced, visitor: Visitor, change: Partial<Draft>): Promise<void> {
+  await draftsOf(one).save(one.plan.id, visitor.name, { ...(await draftOf(one, visitor)), ...change });
+}
+
+/** A plan is ticked until this approver unticks it. That is stored, so that neither Back nor another tab loses it. */
+async function stepsFor(plans: readonly Sourced[], visitor: Visitor): Promise<Step[]> {
+  const drafts = await Promise.all(plans.map((one) => draftOf(one, visitor)));
+  return stepsOf(plans, deciderFor(visitor), (one) => !drafts[plans.indexOf(one)]?.unticked);
+}
+
+async function waitingOf(
+  all: Sources,
+  session: string | undefined,
+): Promise<{ plans: Sourced[]; problems: string[] }> {
+  const { found, problems } = await waitingIn(all);
+  return { plans: found.filter(({ plan }) => !session || plan.session === session), problems };
+}
+
+/** The page on which the waiting plans of a session, or of all, are decided together. */
+export async function showBatch(all: Sources, c: PageContext, visitor: Visitor): Promise<Response> {
+  const session = c.req.query('session');
+  const { plans, problems } = await waitingOf(all, session);
+  const steps = await stepsFor(plans.slice(0, MOST_PLANS), visitor);
+  const [first] = steps;
+  const draft = first && (await draftOf(first, visitor));
+  if (first && draft?.problem) await amend(first, visitor, { problem: undefined });
+  const entries = await Promise.all(
+    steps.map(async (step) => {
+      const { store } = step.source.services;
+      const items = await shownItems(store, step.plan).items(0, ITEMS_SHOWN);
+      return {
+        ...step,
+        items,
+        origin: await originOf(step),
+        rejected: await repeatedRejection(store, step.plan),
+      };
+    }),
+  );
+  const view = {
+    session,
+    entries,
+    draft,
+    problems,
+    more: plans.length - steps.length,
+    version: batchVersionOf(steps),
+  };
+  return c.html(<BatchPage frame={c.var.frame} csrf={visitor.csrf} {...view} />);
+}
+
+async function decide(shown: readonly Sourced[], form: URLSearchParams, visitor: Visitor): Promise<void> {
+  const verdict = form.get('decision');
+  if (verdict !== 'approve' && verdict !== 'reject') throw new ToolError('Choose Approve or Reject.');
+  const decided = shown.find(({ plan }) => plan.status !== 'waiting');
+  if (decided) throw new ToolError(`Nothing more was decided. ${alreadyDecided(decided.plan)}`);
+  const steps = await stepsFor(shown, visitor);
+  if (batchVersionOf(steps) !== form.get('version')) throw new ToolError(CHANGED);
+  await decideSteps(steps, verdict, { ...deciderFor(visitor), reason: reasonIn(form) || undefined });
+}
+
+/** The form names the plans that its page showed, so one that has come since is no part of it. */
+export async function submitBatch(all: Sources, c: PageContext, visitor: Visitor): Promise<Response> {
+  const { form, frame } = c.var;
+  const session = c.req.query('session');
+  const ids = (form.get('shown') ?? '').split('_').slice(0, MOST_PLANS);
+  const shown = (await Promise.all(ids.map((id) => planIn(all, id)))).filter((one) => one !== undefined);
+  const pressed = form.get('untick') ?? form.get('tick');
+  let problem: string | undefined;
+  try {
+    // An untick only makes an approval cover less, so it counts from any page.
+    if (!form.has('untick')) checkForm(form, visitor);
+    if (pressed === null) await decide(shown, form, visitor);
+    for (const one of shown.filter(({ plan }) => pressed === plan.id || pressed === 'all'))
+      await amend(one, visitor, { unticked: form.has('untick') });
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    problem = error.message;
+  }
+  const [first] = (await waitingOf(all, session)).plans;
+  if (!first && problem && shown.some(({ plan }) => !plan.approval && plan.status !== 'rejected'))
+    throw new ToolError(problem);
+  if (!first || (pressed === null && !problem))
+    return c.redirect(`${frame.base}?tab=${form.get('decision') === 'reject' ? 'finished' : 'active'}`, 303);
+  await amend(first, visitor, { problem, reason: form.get('reason') ?? '' });
+  const anchor = problem || !/^\w+$/.test(pressed ?? '') ? '' : `#plan-${pressed}`;
+  return c.redirect(batchPath(frame.base, session) + anchor, 303);
+}

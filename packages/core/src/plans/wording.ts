@@ -1,0 +1,44 @@
+import { storable } from '../text/printable.ts';
+import type { Plan } from './plan.ts';
+
+/** Names of arguments and facts that say where a call lands. */
+const PLACE =
+  /(path|file|dir|directory|folder|source|destination|url|uri|host|recipient|e?mail|channel|repo|table|service|environment|command)(_?name)?s?$|^(to|cc|bcc)$/i;
+/** A sentence that tells a model what to call next, or what not to. */
+const FOR_THE_MODEL =
+  /(?<=^|[.!?] |\n)(?:Call|Pass|Do not|(?:Tell|Ask) the user|Make a new plan|To [^.\n]{1,80}, call)\b(?:[^.\n]|\.(?=\S))*\.? ?|(?:[:,;]|, so) call (?:again|[a-z]+_\w+)(?:[^.\n]|\.(?=\S))*/g;
+
+const asText = (value: unknown): string =>
+  typeof value === 'string'
+    ? value
+    : Array.isArray(value)
+      ? value.map(asText).join(', ')
+      : JSON.stringify(value);
+
+/** The file, host or recipient of a call, or else its first arguments. */
+export function placeOf(
+  args: Readonly<Record<string, unknown>>,
+  facts: Readonly<Record<string, string>> = {},
+): string {
+  const all = [...Object.entries(args), ...Object.entries(facts)].filter(
+    ([name, value]) => name !== 'cwd' && value !== null,
+  );
+  const named = all.filter(([name]) => PLACE.test(name));
+  const byValue = new Map((named.length > 0 ? named : all).map(([name, value]) => [asText(value), name]));
+  const shown = Array.from(byValue, ([text, name]) => `${name}: ${text}`);
+  return storable(shown.map((text) => storable(text.replace(/\s+/g, ' '), 200)).join(' · '), 400);
+}
+
+export const placeOfPlan = ({ shown }: Plan): string => placeOf(shown.args, shown.facts);
+
+/** A result as a person should read it. What it says to the model would only puzzle them. */
+export function forPeople(result: string): string {
+  return result.replace(FOR_THE_MODEL, '').trim();
+}
+
+/** Who decided on a plan, if anyone did. */
+export function deciderOf({ status, approval, result, owner }: Plan): string | undefined {
+  if (status === 'rejected') return /^Rejected by (.*?)(: |\.$)/s.exec(result ?? '')?.[1];
+  if (status === 'declined') return owner;
+  return approval && !['waived', 'unattended'].includes(approval.via) ? approval.by : undefined;
+}

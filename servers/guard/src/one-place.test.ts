@@ -1,0 +1,192 @@
+import { Database } from 'bun:sqlite';
+import { expect, test } from 'bun:test';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { accept } from '@askfirst/core/testing';
+import { desk } from './fixtures/desk.ts';
+import { put } from './fixtures/project.ts';
+import { until } from './fixtures/site.ts';
+
+const writing = (at, name, content) => ['write_file', { path: at.path(name), content }];
+const editing = (at, name, oldText, newText) => [
+  'edit_file',
+  { path: at.path(name), edits: [{ oldText, newText }] },
+];
+const planOf = async (client, call) => (await client.call(...call)).outcome.plan;
+const storeOf = ({ at }, name) => join(at.env.XDG_STATE_HOME, 'askfirst', name, 'store.db');
+const CONFIRM = ['Confirm', 'y'];
+
+test('askfirst lists, decides and tells of the plans of all servers, also once they have stopped', async () => {
+  await using at = desk();
+  expect(await at.askfirst('approvals')).toEqual({ out: 'No plan is waiting.\n', err: '', code: 0 });
+  put(at.path('old.log'), 'x');
+  const [guard, safeOps] = [await at.guard(), await at.safeOps()];
+  const write = await planOf(guard, writing(at, 'a.md', 'a'));
+  const sweep = await planOf(safeOps, [
+    'safe_delete_files',
+    { directory: at.top, pattern: '*.log', mode: 'delete' },
+  ]);
+  await Promise.all([guard.close(), safeOps.close()]);
+
+  const rows = (await at.askfirst('approvals')).out.split('\n').map((row) => row.split(/ {2,}/));
+  expect([rows[1].slice(0, 4), rows[1].at(-1), rows[2].slice(0, 3)]).toEqual([
+    [write, 'askfirst-guard', at.top, 'write_file'],
+    `path: ${at.path('a.md')}`,
+    [sweep, 'safe-ops', at.top],
+  ]);
+  expect((await at.askfirst('approve', write)).err).toContain('needs a terminal');
+  expect((await at.askfirst('reject', sweep, '--reason', 'Keep it')).code).toBe(0);
+  const { code, screen } = await at.type(['approve'], [CONFIRM]);
+  expect([code, screen]).toEqual([0, expect.stringContaining(`askfirst-guard in ${at.top}`)]);
+  await (await at.guard()).call(...writing(at, 'a.md', 'a'));
+  expect(at.read('a.md')).toBe('a');
+
+  const lines = Bun.JSONL.parse((await at.askfirst('audit', '--json')).out).filter(
+    ({ outcome }) => outcome !== 'previewed',
+  );
+  expect(
+    lines.map(({ server, project, outcome }) => [server, project === at.top, outcome].join(' ')),
+  ).toEqual([
+    'askfirst-guard true waiting',
+    'safe-ops true waiting',
+    'safe-ops true rejected',
+    'askfirst-guard true approved',
+    'askfirst-guard true started',
+    'askfirst-guard true succeeded',
+  ]);
+  expect((await at.askfirst('audit', '--last', '1')).out.split('\n')[1]).toMatch(
+    /^askfirst-guard .* succeeded/,
+  );
+  expect((await at.askfirst('audit', 'verify')).out.match(/is intact/g).length).toBe(2);
+});
+
+test('askfirst ends grants and undoes the latest change, whichever server made it', async () => {
+  await using at = desk();
+  put(at.path('old.log'), 'x');
+  const guard = await at.guard([], { answers: [accept({ confirm: true, remember: 'here' })] });
+  await guard.call(...writing(at, 'README.md', 'Gone'));
+  const safeOps = await at.safeOps({ answers: [accept({ confirm: true, reason: 'Old' })] });
+  await safeOps.call('safe_delete_files', { directory: at.top, pattern: '*.log', mode: 'delete' });
+  const [grant] = JSON.parse((await at.askfirst('grants', '--json')).out);
+  expect(grant).toMatchObject({ server: 'askfirst-guard', project: at.top });
+  await at.askfirst('grants', 'revoke', grant.id);
+  expect((await at.askfirst('grants')).out).toBe('No grant is in force.\n');
+  await Promise.all([guard.close(), safeOps.close()]);
+
+  expect((await at.type(['undo'], [['Undo 1 change', 'y']])).code).toBe(0);
+  expect([existsSync(at.path('old.log')), at.read('README.md')]).toEqual([true, 'Gone']);
+  const listed = JSON.parse((await at.askfirst('undo', '--list', '--json')).out);
+  expect(listed.map(({ server, status }) => `${server} ${status}`)).toEqual([
+    'safe-ops undone',
+    'askfirst-guard standing',
+  ]);
+  const { out, code } = await at.askfirst('undo', listed[1].id, '--yes', '--json');
+  expect([code, JSON.parse(out)[0].outcome, at.read('README.md')]).toEqual([0, 'undone', 'A shop.\n']);
+});
+
+test('a store that cannot be read is named, and one of an older release is read and left as it is', async () => {
+  await using at = desk();
+  const guard = await at.guard();
+  const plan = await planOf(guard, writing(at, 'a.md', 'a'));
+  await guard.close();
+  {
+    using old = new Database(storeOf(at, 'askfirst-guard'));
+    old.run("UPDATE askfirst_versions SET version = version - 1 WHERE name = 'core'");
+  }
+  const before = readFileSync(storeOf(at, 'askfirst-guard'));
+  put(storeOf(at, 'broken'), 'This is no database, and it is long enough for SQLite to say so.');
+  expect(await at.askfirst('approvals')).toEqual({
+    code: 1,
+    out: expect.stringContaining(plan),
+    err: expect.stringContaining('broken cannot be read'),
+  });
+  expect((await at.askfirst('reject', plan)).err).toContain('older release');
+  expect(readFileSync(storeOf(at, 'askfirst-guard')).equals(before)).toBe(true);
+});
+
+test('writes to one file are shown as they will happen, and run in order, however they are called', async () => {
+  await using at = desk();
+  const guard = await at.guard();
+  const calls = [
+    ['create_directory', { path: at.path('docs') }],
+    writing(at, 'docs/a.md', 'one\ntwo\n'),
+    editing(at, 'docs/a.md', 'two', 'three'),
+    writing(at, 'docs/a.md', 'one\nthree\nfour\n'),
+  ];
+  for (const call of calls) await guard.call(...call);
+  const { code, screen } = await at.type(['approve', '--all'], [['Untick', '\r'], CONFIRM]);
+  expect(code).toBe(0);
+  expect(
+    screen
+      .match(/│ [+-]\w+/g)
+      .join(' ')
+      .replaceAll('│ ', ''),
+  ).toBe('+one +two -two +three +four');
+  expect(screen).not.toContain('preview failed');
+
+  const early = await guard.call(...calls[2]);
+  expect([early.isError, early.text]).toEqual([true, expect.stringContaining('comes first')]);
+  const results = await Promise.all(calls.toReversed().map((call) => guard.call(...call)));
+  expect([results.filter(({ isError }) => isError), at.read('docs/a.md')]).toEqual([
+    [],
+    'one\nthree\nfour\n',
+  ]);
+});
+
+test('with --run-on-approval a batch runs by itself, less what was unticked or came later', async () => {
+  await using at = desk();
+  const guard = await at.guard(['--run-on-approval']);
+  for (const content of ['A shop.\none\n', 'two\n', 'A shop.\none\nthree\n'])
+    await guard.call(...writing(at, 'README.md', content));
+  const steps = [['Untick', '\x1b[B \r'], CONFIRM];
+  const typing = at.type(['approve', '--all'], steps);
+  await until(() => steps.length < 2);
+  await guard.call(...writing(at, 'late.md', 'late'));
+  const { screen } = await typing;
+  expect(screen.split('does something else')[1].match(/│ [+-]\w+/g)).toEqual(['│ +three']);
+  await until(() => at.read('README.md') === 'A shop.\none\nthree\n');
+  const waiting = JSON.parse((await at.askfirst('approvals', '--json')).out);
+  expect(waiting.map(({ args }) => args.content)).toEqual(['two\n', 'late']);
+});
+
+test('a later write can be approved alone, and does not run if the file is not as it was shown', async () => {
+  await using at = desk();
+  const guard = await at.guard();
+  const calls = ['one\n', 'two\n', 'three\n'].map((content) => writing(at, 'README.md', content));
+  const plans = [];
+  for (const call of calls) plans.push(await planOf(guard, call));
+  expect(await planOf(guard, calls[0])).toBe(plans[0]);
+  expect((await at.type(['approve', plans[1]], [CONFIRM, ['Only this call', '\r']])).screen).toContain(
+    '-A shop.',
+  );
+  expect((await at.type(['approve', plans[2]], [CONFIRM, ['Only this call', '\r']])).screen).toContain(
+    '-two',
+  );
+  await guard.call(...calls[1]);
+  put(at.path('README.md'), 'two\nmine\n');
+  expect([(await guard.call(...calls[2])).text, at.read('README.md')]).toEqual([
+    expect.stringContaining('preview has changed'),
+    'two\nmine\n',
+  ]);
+});
+
+test('the inbox keeps its address, and waiting plans link to it', async () => {
+  await using at = desk();
+  const first = await at.inbox();
+  const guard = await at.guard();
+  const { outcome } = await guard.call(...writing(at, 'a.md', 'a'));
+  expect(outcome.url).toBe(`${first.url}/${outcome.plan}`);
+  expect((await at.askfirst('inbox')).out).toContain(`already running, at ${first.url}`);
+  await first.stop();
+  expect((await guard.call(...writing(at, 'b.md', 'b'))).text).toContain(
+    `\`askfirst inbox\` starts, at ${first.url}/`,
+  );
+  const squatter = Bun.serve({
+    hostname: '127.0.0.1',
+    port: Number(new URL(first.url).port),
+    fetch: () => new Response(),
+  });
+  expect((await at.askfirst('inbox')).err).toContain('Another program has port');
+  await squatter.stop(true);
+  expect((await at.inbox()).url).toBe(first.url);
+});

@@ -5,11 +5,15 @@ import type { ApplyContext, Approval, Confirmation, PlanItem } from './steps.ts'
 
 /** What a call is about to do, beyond its tool and its arguments. */
 export interface Action<Data = undefined> {
-  /** What it changes: absolute paths, or any other names. A name covers those that go on from it with `/`. */
+  /**
+   * What it changes: absolute paths, or any other names. A name covers those that go on from it with `/`. The plan's
+   * page warns when such a file has changed since it was planned. A token that may only read is refused any call
+   * that has targets.
+   */
   readonly targets?: readonly string[] | undefined;
   /** Stands in for the `reason` argument under `--unattended`. */
   readonly reason?: string | undefined;
-  /** What the person may grant with their yes. */
+  /** What the person may grant with their yes, for an hour of their session. Leave it out of a call that must always ask. */
   readonly remember?: Remember | undefined;
   /** Looks, and changes nothing. It runs once for each plan, and gives JSON data and the items to show. */
   readonly plan?:
@@ -48,6 +52,7 @@ export interface Permit<Data = undefined> {
   /**
    * Runs `work` once, between two lines of the trail. With `alone`, no other change to the same targets runs
    * beside it, in any process. If it throws a `ToolError` with `sent: false`, a person's approval holds.
+   * Asking a question is an error once it has begun.
    */
   run(
     work: (ctx: RunContext) => Awaitable<string | ToolResult>,
@@ -60,7 +65,8 @@ export interface Gate {
   /**
    * Gives a permit, or ends the call: with a question, a plan that waits, or a refusal. Let what it throws pass.
    * The handler starts again from the top with the answer, and when an approval starts its plan.
-   * With no `terms`, the question names the tool and its arguments.
+   * `terms` are what `.confirm()` would return, except `selectable`. With none, the question names the tool and its
+   * arguments. A waived call is no plan: it is a line of the trail before the work, and one after.
    */
   admit<Data = undefined>(
     action: Action<Data>,

@@ -12,6 +12,6 @@ export interface GrantScope {
 export interface Remember {
   readonly here?: GrantScope | undefined;
   readonly tool?: GrantScope | undefined;
-  /** JSON that the trail keeps, masked, with the person's yes or no. */
+  /** JSON that the trail keeps, masked, with the person's yes or no. `host.trail` reads it back. */
   readonly note?: unknown;
 }

@@ -50,7 +50,10 @@ export interface ConfirmationTerms {
   readonly secondPerson?: boolean;
   /** Only a member of this group, signed in through the OpenID Connect issuer, may approve. */
   readonly approverGroup?: string | undefined;
-  /** Named facts that the approver sees whole, such as `{ Folder: '/srv/production/logs' }`. */
+  /**
+   * Named facts that the approver sees whole, such as `{ Folder: '/srv/production/logs' }`. A client's form lacks them.
+   * The search on the plan's page takes those that begin with `/` for the folders that the labels are in.
+   */
   readonly facts?: Readonly<Record<string, string>> | undefined;
   /** What the approver must not miss. A form shows those that `message` lacks beside its Confirm field. */
   readonly warnings?: readonly string[] | undefined;
@@ -97,9 +100,12 @@ export interface ApplyContext<Value = unknown> extends ConfirmContext<Value> {
   readonly approval: Approval & { readonly ownReason?: string | undefined };
   /** Why the caller asked for this, if they said. */
   readonly reason: string | undefined;
-  /** How many items the approver unticked. `plan` has only the others. */
+  /** How many items the approver unticked. `plan` has only the others. The result's `_meta` has it as `left_out`. */
   readonly leftOut: number;
-  /** Says that only part of the change was made. The result and the trail get `partial: true`. */
+  /**
+   * Says that only part of the change was made. The result and the trail get `partial: true`. Some clients show the
+   * model only the value of `.output()`, so say it there too.
+   */
   readonly markPartial: () => void;
   /**
    * Says that the work goes on after this step, so that what the step returns or throws no longer

@@ -91,12 +91,19 @@ interface LastSteps<Args, Result, Plan, Value, Made> {
     step: UndoStep<Kept>,
     options?: UndoOptions<[plan: Plan, args: Args]>,
   ): UndoableTool<Args, Result, Plan, ApplyContext<Value> & Keeping<Kept>, Made>;
-  /** Makes the change, once, on the plan that was shown. */
+  /**
+   * Makes the change, once, on the plan that was shown. A `ToolError` reaches the model in your words, and any other
+   * error gets the note that part of the change may have been made.
+   */
   readonly apply: ApplyStep<Args, Result, Plan, ApplyContext<Value>, Made>;
 }
 
 interface ConfirmStep<Args, Result, Plan, Value, Made> extends LastSteps<Args, Result, Plan, Value, Made> {
-  /** Words the question, or waives it. Without this step the tool gets a general question. */
+  /**
+   * Words the question, or waives it. Without this step the tool gets a general question. It runs again before an
+   * approved plan does. If the message, facts or warnings have changed, or the approval does not meet the new terms,
+   * the plan waits again.
+   */
   confirm(
     step: (plan: Plan, args: Args, ctx: ConfirmContext<Value>) => Awaitable<Confirmation>,
   ): ConfirmedTool<Args, Result, Plan, Value, Made>;
@@ -119,7 +126,9 @@ export interface PlannedTool<Args, Result, Plan, Value, Made>
   /**
    * Sees the plan, may ask, and may finish the call, as a dry run does. `ownArgs` names the arguments
    * that only steer this step, such as `dry_run`: the later steps do not get them, and a call that
-   * passes `plan` without them skips the review.
+   * passes `plan` without them skips the review. It cannot alter the plan, so a choice that changes what happens must
+   * be an argument. Throw a `ToolError` with `status: 'declined'` to end the plan. If one of its questions goes
+   * unanswered, neither a waiver nor `--unattended` covers that plan, in this call or a later one.
    */
   review<Own extends keyof Args & string = never>(
     step: (plan: Plan, args: Args, ctx: ReviewContext<Result, Value>) => Awaitable<Finished | undefined>,
@@ -193,7 +202,14 @@ export interface ToolBuilder<
   additive(): ToolBuilder<Args, Result, 'additive', Asked, Made>;
   destructive(this: OnlyIf<TakesReserved<Args>>): Misuse<Reserved>;
   /**
-   * It may overwrite or remove things, so it runs only after a confirmation. With `repeatToRun` it takes no `plan`
+   * It may overwrite or remove things, so it runs only after a confirmation. Only an accepted form with
+   * `confirm: true` approves, and a declined one also ends any identical plan that waits.
+   *
+   * A call that passes `plan` may leave the other arguments out, and must agree with those that it gives. A plan
+   * belongs to its user, its tool, the server's options and, except over HTTP, the working directory. It keeps the
+   * defaults that its arguments had when it was made. A user's identical calls share one waiting plan.
+   *
+   * With `repeatToRun` it takes no `plan`
    * or `reason`: once its plan is approved, the same user's first identical call runs it, or collects its result.
    */
   destructive(options?: {
@@ -252,7 +268,10 @@ export interface ToolBuilder<
   readonly run: E extends undefined
     ? Misuse<'State the effect first: .readOnly(), .additive() or .destructive().'>
     : RunStep<Args, Result, HandlerContext<E>, Made>;
-  /** Ends the tool with a handler that takes each change to `ctx.gate` itself, and returns a whole result. */
+  /**
+   * Ends the tool with a handler that takes each change to `ctx.gate` itself, and returns a whole result. An approved
+   * plan runs at the same user's first identical call.
+   */
   readonly gated: E extends undefined
     ? Misuse<'State the effect first: .readOnly(), .additive() or .destructive().'>
     : (handler: (args: Args, ctx: GateContext) => Awaitable<ToolResult>) => Made & AfterEnd;

@@ -10,11 +10,11 @@ afterEach(() => jest.useRealTimers());
 async function sessionsWith(limits, server = serverOf(resource('note://one').read(() => ''))) {
   const runtime = await start(server);
   const sessions = new Sessions(runtime, { total: 3, perUser: 2, idleMs: 60_000, ...limits });
-  const send = (user, method, body?, id?) =>
+  const send = (user, method, body?, id?, headers?) =>
     sessions.serve(
       new Request('http://localhost/mcp', {
         method,
-        headers: { ...JSON_HEADERS, ...(id && { 'mcp-session-id': id }) },
+        headers: { ...JSON_HEADERS, ...(id && { 'mcp-session-id': id }), ...headers },
       }),
       body,
       { token: '', clientId: user, scopes: [], extra: { caller: { user: { name: user } } } },
@@ -93,6 +93,7 @@ test('a call that answers at once is plain JSON, and one that says more first is
     });
   await using sessions = await sessionsWith({}, serverOf(chatty));
   const id = await sessions.begin('alice');
+  await sessions.ping('alice', id);
   const call = (_meta) =>
     sessions.send(
       'alice',
@@ -103,4 +104,56 @@ test('a call that answers at once is plain JSON, and one that says more first is
   jest.useFakeTimers();
   expect((await (await call({})).json()).result.content[0].text).toBe('Done.');
   expect(await (await call({ progressToken: 1 })).text()).toMatch(/event: .*progress.*event: .*Done\./s);
+});
+
+async function slowCalls() {
+  const gate = Promise.withResolvers();
+  const slow = tool('slow')
+    .readOnly()
+    .run(() => gate.promise);
+  const sessions = await sessionsWith({}, serverOf(slow));
+  const id = await sessions.begin('alice');
+  await sessions.ping('alice', id);
+  const post = (body, headers?) => sessions.send('alice', 'POST', { jsonrpc: '2.0', ...body }, id, headers);
+  return {
+    ...sessions,
+    post,
+    call: (headers?) => post({ id: 7, method: 'tools/call', params: { name: 'slow' } }, headers),
+    finish: () => gate.resolve('Done.'),
+    end: () => sessions.send('alice', 'DELETE', undefined, id),
+  };
+}
+
+test('a slow call is a stream with a heartbeat, and keeps its id to itself', async () => {
+  await using sessions = await slowCalls();
+  jest.useFakeTimers();
+  const pending = sessions.call();
+  await new Promise(setImmediate);
+  jest.advanceTimersByTime(11_000);
+  const first = await pending;
+  expect((await sessions.call()).status).toBe(400);
+  sessions.finish();
+  expect(await first.text()).toMatch(/^(: alive\n\n){3}event: message\ndata: .*Done\..*\n\n$/);
+});
+
+test.each([
+  ['cancelled', (sessions) => sessions.post({ method: 'notifications/cancelled', params: { requestId: 7 } })],
+  ['in a session that ends', (sessions) => sessions.end()],
+])('a call that is %s ends with no result', async (_case, stop) => {
+  await using sessions = await slowCalls();
+  const response = await sessions.call();
+  await stop(sessions);
+  sessions.finish();
+  expect(await response.text()).not.toContain('data:');
+});
+
+test('each call is checked, though the ones before it were in order', async () => {
+  await using sessions = await slowCalls();
+  const statuses = [
+    await sessions.call({ accept: 'text/html' }),
+    await sessions.call({ 'content-type': 'text/plain' }),
+    await sessions.call({ 'mcp-protocol-version': '1999-01-01' }),
+    await sessions.post({ id: {}, method: 'tools/call', params: { name: 'slow' } }),
+  ].map(({ status }) => status);
+  expect(statuses).toEqual([406, 415, 400, 400]);
 });

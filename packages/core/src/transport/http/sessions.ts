@@ -3,15 +3,14 @@ import {
   isInitializeRequest,
   isJSONRPCNotification,
   type RequestId,
-  WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
 import type { Runtime } from '../../registry/runtime.ts';
 import { isRecord } from '../../text/json.ts';
 import { createConnectedServer } from '../sdk-server.ts';
 import { declaresViews } from '../views.ts';
-import { plainIfPrompt } from './prompt-reply.ts';
 import { refusal } from './refusal.ts';
-import { HEARTBEAT_MS, untilEnd } from './streams.ts';
+import { SessionTransport } from './session-transport.ts';
+import { untilEnd } from './streams.ts';
 import { Subscribed } from './subscribed.ts';
 
 /** How many sessions there may be, and how long one lasts with no request or stream open. */
@@ -25,7 +24,7 @@ const LIMITS: SessionLimits = { total: 2000, perUser: 250, idleMs: 30 * 60_000 }
 
 interface Session {
   readonly user: string | undefined;
-  readonly transport: WebStandardStreamableHTTPServerTransport;
+  readonly transport: SessionTransport;
   readonly subscribed: Subscribed;
   /** Requests and streams under way. */
   open: number;
@@ -91,10 +90,7 @@ export class Sessions {
       });
     }
     const id = crypto.randomUUID();
-    const transport = new WebStandardStreamableHTTPServerTransport({
-      sessionIdGenerator: () => id,
-      keepAliveMs: HEARTBEAT_MS,
-    });
+    const transport = new SessionTransport(id);
     const session: Session = { user, transport, subscribed: new Subscribed(), open: 1 };
     this.#byId.set(id, session);
     transport.onclose = () => {
@@ -133,8 +129,7 @@ export class Sessions {
     clearTimeout(session.expiry);
     session.open += 1;
     const response = await transport.handleRequest(request, { parsedBody, authInfo });
-    const isCall = isRecord(parsedBody) && parsedBody.method === 'tools/call';
-    return untilEnd(isCall ? await plainIfPrompt(response) : response, () => {
+    return untilEnd(response, () => {
       session.open -= 1;
       if (session.open === 0 && this.#byId.has(transport.sessionId ?? ''))
         session.expiry = setTimeout(() => void transport.close(), this.#limits.idleMs).unref();

@@ -3,8 +3,9 @@ import { within } from './within.ts';
 
 const encoder = new TextEncoder();
 /** Clients ignore a comment, and proxies take it for a sign of life. */
-const COMMENT = encoder.encode(': alive\n\n');
-const SSE_HEADERS = {
+export const COMMENT = encoder.encode(': alive\n\n');
+/** The headers of a stream of events. */
+export const SSE_HEADERS = {
   'Content-Type': 'text/event-stream',
   'Cache-Control': 'no-cache, no-transform',
   'X-Accel-Buffering': 'no',
@@ -19,8 +20,12 @@ const SHORT_BACKLOG = 1024 * 1024;
 /** Bun takes all that a stream has queued, and asks for more only as the client reads. So this much is queued at a time. */
 const PIECE = 64 * 1024;
 
-/** Whether a response is a stream of events. */
-export function isStream(response: Response): boolean {
+/** A message's JSON as an event. */
+export function eventOf(json: string): Uint8Array {
+  return encoder.encode(`event: message\ndata: ${json}\n\n`);
+}
+
+function isStream(response: Response): boolean {
   return response.headers.get('content-type') === SSE_HEADERS['Content-Type'];
 }
 
@@ -129,7 +134,7 @@ async function* heartbeats(pending: Promise<Response>): AsyncGenerator<Uint8Arra
     response = await within(pending, HEARTBEAT_MS);
   }
   if (isStream(response)) yield* response.body ?? [];
-  else if (response.body) yield encoder.encode(`event: message\ndata: ${await response.text()}\n\n`);
+  else if (response.body) yield eventOf(await response.text());
 }
 
 /**

@@ -192,4 +192,7 @@ export const CORE_MIGRATIONS: readonly Step[] = [
       "to_char(to_timestamp(COALESCE(decided_at, ended_at) / 1000) AT TIME ZONE 'UTC', 'YYYY-MM-DD')",
     ),
   },
+  // Most lines have no plan, and so need not write to the index.
+  `DROP INDEX askfirst_audit_plan;
+   CREATE INDEX askfirst_audit_plan ON askfirst_audit (plan) WHERE plan IS NOT NULL`,
 ];

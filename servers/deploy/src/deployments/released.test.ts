@@ -7,7 +7,7 @@ import { CHECKED, ended, PRODUCTION, project, STAGING } from '../fixtures/projec
 import { confirmationOf } from '../tools/question.ts';
 import { start } from './start.ts';
 
-/** A project as version 0.1.0 left it: staging had v1, a failed v3 and v2, and production had v1. */
+/** A project as the first release left it: staging had v1, a failed v3 and v2, and production had v1. */
 function releasedProject() {
   const production = { driver: 'release', path: '../srv', after: 'staging', health: CHECKED.health };
   const app = project({ staging: CHECKED, production });
@@ -32,7 +32,7 @@ function releasedProject() {
   return app;
 }
 
-test('the ledgers and tables of version 0.1.0 open whole', async () => {
+test('the ledgers and tables of the first release open whole', async () => {
   using app = releasedProject();
   await using client = await app.connect();
   const list = async () => (await client.call('list_deployments')).structuredContent.deployments;
@@ -52,7 +52,7 @@ test('the ledgers and tables of version 0.1.0 open whole', async () => {
   expect((await list()).slice(1)).toEqual(before);
 });
 
-test('a plan of version 0.1.0 asks the same question and runs, unless its tag has moved', async () => {
+test('a plan of the first release asks the same question and runs, unless its tag has moved', async () => {
   using app = releasedProject();
   await using client = await app.connect();
   const [{ data }] = await (await client.host.store())`SELECT data FROM askfirst_plans WHERE id = 'old'`;

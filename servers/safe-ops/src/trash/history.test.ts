@@ -18,7 +18,7 @@ const loseStore = (box) => {
     if (name.startsWith('store.db')) rmSync(join(stateDir(box), name));
 };
 
-/** Lays out the trash and the table that version 0.1.0 wrote after four deletions. */
+/** Lays out the trash and the table that the first release wrote after four deletions. */
 async function plantReleased(box) {
   const { tables, rows, trash } = JSON.parse(JSON.stringify(released).replaceAll('/HOME', box.home));
   const old = { name: 'safe-ops', version: '0.1.0', migrations: [tables.join(';')], setup: () => ({}) };
@@ -38,7 +38,7 @@ test('the first migration is the one that was released', () => {
 test.each([
   ['with its table', false],
   ['without its table', true],
-])('the trash of version 0.1.0 opens whole, %s', async (_name, isLost) => {
+])('the trash of the first release opens whole, %s', async (_name, isLost) => {
   using box = sandbox();
   await plantReleased(box);
   if (isLost) loseStore(box);
@@ -73,7 +73,7 @@ test.each([
   expect(readdirSync(join(stateDir(box), 'trash'))).toEqual([]);
 });
 
-test('a plan of version 0.1.0 keeps its question, so that its approval stands', () => {
+test('a plan of the first release keeps its question, so that its approval stands', () => {
   expect(deleteTerms(released.plan.data, false).message).toBe(released.plan.question);
 });
 

@@ -14,7 +14,7 @@ export { type Grant, Grants, rememberChoices } from './plans/grants.ts';
 export { repeatedRejection } from './plans/history.ts';
 export { afterApproval, effectOfApproval, timeLeft } from './plans/messages.ts';
 export type { Plan } from './plans/plan.ts';
-export type { PlanSource, Sourced, Sources } from './plans/sources.ts';
+export { type Origin, originOf, type PlanSource, type Sourced, type Sources } from './plans/sources.ts';
 export { needsBrowser } from './plans/terms.ts';
 export { pruneRecords } from './plans/upkeep.ts';
 export { accountName } from './process/account.ts';

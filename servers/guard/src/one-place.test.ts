@@ -3,6 +3,13 @@ import { expect, test } from 'bun:test';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { accept } from '@askfirst/core/testing';
+import { applyPatch } from 'diff';
+import * as fc from 'fast-check';
+import { visitor } from '../../../packages/core/src/fixtures/http.ts';
+import { decideSteps, stepsOf } from '../../../packages/core/src/plans/batch.ts';
+import { shownItems } from '../../../packages/core/src/plans/items.ts';
+import { waitingIn } from '../../../packages/core/src/plans/sources.ts';
+import { LocalServers } from '../../../packages/core/src/server/local-servers.ts';
 import { desk } from './fixtures/desk.ts';
 import { put } from './fixtures/project.ts';
 import { until } from './fixtures/site.ts';
@@ -189,4 +196,106 @@ test('the inbox keeps its address, and waiting plans link to it', async () => {
   expect((await at.askfirst('inbox')).err).toContain('Another program has port');
   await squatter.stop(true);
   expect((await at.inbox()).url).toBe(first.url);
+});
+
+/** Approves the waiting plans that are ticked, rejects the others, and gives what was shown of each. */
+async function approveTicked({ at }, isTicked = (_place) => true) {
+  await using local = new LocalServers(at.env.XDG_STATE_HOME);
+  const decider = { via: 'terminal', by: 'bob' };
+  const { found } = await waitingIn(local.list());
+  const steps = await stepsOf(found, decider, (one) => isTicked(found.indexOf(one)));
+  const shown = [];
+  for (const { source, plan, ticked } of steps) {
+    const items = await shownItems(source.services.store, plan).items(0, 10);
+    shown.push({ ticked, call: [plan.tool, plan.args], diff: items.at(-1)?.diff });
+  }
+  const left = steps.filter(({ ticked }) => !ticked).map((step) => ({ ...step, ticked: true }));
+  if (left.length < steps.length) await decideSteps(steps, 'approve', decider);
+  if (left.length > 0) await decideSteps(left, 'reject', decider);
+  return shown;
+}
+
+test('for any writes, edits and ticks, a file ends as the diffs that were shown leave it', async () => {
+  await using at = desk();
+  const guard = await at.guard();
+  const line = fc.constantFrom('a\n', 'b\n', 'c\n');
+  const text = fc.array(line, { minLength: 1, maxLength: 5 }).map((lines) => lines.join(''));
+  const change = fc.tuple(fc.oneof(fc.tuple(text), fc.tuple(line, text)), fc.nat(3));
+  let [files, followed] = [0, 0];
+  const property = fc.asyncProperty(
+    text,
+    fc.array(change, { minLength: 2, maxLength: 5 }),
+    async (first, changes) => {
+      const name = `${files++}.md`;
+      put(at.path(name), first);
+      for (const [texts] of changes)
+        await guard.call(...(texts.length > 1 ? editing : writing)(at, name, ...texts));
+      const ticked = (await approveTicked(at, (place) => changes[place][1] > 0)).filter((one) => one.ticked);
+      await Promise.all(ticked.toReversed().map(({ call }) => guard.call(...call)));
+      expect(at.read(name)).toBe(
+        ticked.reduce((now, { diff }) => (diff ? applyPatch(now, diff) : now), first),
+      );
+      followed += Math.max(0, ticked.length - 1);
+    },
+  );
+  await fc.assert(property, { seed: 7, numRuns: 12, endOnFailure: true });
+  expect(followed).toBeGreaterThan(10);
+});
+
+test('an edit that would now land on another line than was shown does not run', async () => {
+  await using at = desk();
+  const guard = await at.guard();
+  const calls = [writing(at, 'a.ini', '[test]\ndebug=no\n'), editing(at, 'a.ini', 'debug=no', 'debug=yes')];
+  for (const call of calls) await guard.call(...call);
+  await approveTicked(at);
+  await guard.call(...calls[0]);
+  const mine = '[production]\ndebug=no\n[test]\ndebug=no\n';
+  put(at.path('a.ini'), mine);
+  expect([(await guard.call(...calls[1])).isError, at.read('a.ini')]).toEqual([true, mine]);
+});
+
+test('edits to a file with Windows line endings follow each other', async () => {
+  await using at = desk();
+  put(at.path('a.md'), 'one\r\ntwo\r\n');
+  const guard = await at.guard();
+  const calls = [editing(at, 'a.md', 'one', '1'), editing(at, 'a.md', 'two', '2')];
+  for (const call of calls) await guard.call(...call);
+  await approveTicked(at);
+  for (const call of calls) await guard.call(...call);
+  expect(at.read('a.md').split(/\r?\n/)).toEqual(['1', '2', '']);
+});
+
+test('a file that no preview may read is not read for a later plan', async () => {
+  await using at = desk();
+  put(at.path('../private.txt'), 'key\nsecret\n');
+  const guard = await at.guard();
+  await guard.call(...editing(at, '../private.txt', 'key', 'lock'));
+  await guard.call(...editing(at, '../private.txt', 'lock', 'bolt'));
+  await guard.call(...writing(at, '../private.txt', ''));
+  const shown = await approveTicked(at);
+  expect([shown.length, shown.filter(({ diff }) => diff)]).toEqual([3, []]);
+});
+
+test("a timeline's diffs hide what the trail hides, and two clicks make one undo", async () => {
+  await using at = desk();
+  at.at.env.API_TOKEN = 'tok-0123456789abcdef';
+  put(at.path('a.env'), `A=${at.at.env.API_TOKEN}\nB=postgres://me:hunter2@db/shop\nC=1\n`);
+  const guard = await at.guard(['--pass-env', 'API_TOKEN'], { answers: [accept({ confirm: true })] });
+  await guard.call(...editing(at, 'a.env', 'C=1', 'C=2'));
+  const { url } = await at.inbox();
+  const list = visitor(`${url}/`);
+  await list.signIn('bob');
+  const session = /sessions\/[\w-]+/.exec(await list.read('sessions'))[0];
+  const timeline = await list.read(session);
+  expect(timeline).toContain('+C=2');
+  expect(timeline).not.toMatch(/tok-0123|hunter2/);
+
+  const path = `${session}/undo?from=1`;
+  const form = await list.hidden(path);
+  const clicks = await Promise.all([1, 2].map(() => list.post(path, form)));
+  expect(await list.read(clicks[1].headers.get('location').replace('/approvals/', ''))).toContain(
+    '1 of 1 change undone',
+  );
+  expect((await at.askfirst('audit')).out.match(/ requested /g).length).toBe(1);
+  expect(at.read('a.env')).toEndWith('C=1\n');
 });

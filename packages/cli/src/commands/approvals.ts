@@ -5,6 +5,7 @@ import {
   confirmationForm,
   loadDeciding,
   needsBrowser,
+  originOf,
   type Plan,
   rememberChoices,
   repeatedRejection,
@@ -14,7 +15,7 @@ import {
 import { drawChoice, drawForm } from '../client/draw.ts';
 import { atTerminal, jsonText, print, table } from '../output.ts';
 import type { CommandCall } from './command.ts';
-import { exitAfter, noneFound, originCells, originOf, type Servers, withServers } from './servers.ts';
+import { exitAfter, noneFound, originCells, type Servers, withServers } from './servers.ts';
 import { showPlan } from './show-plan.ts';
 
 const headOf = ({ shown }: Plan): string => shorten(shown.question.split('\n')[0] ?? '', 72);

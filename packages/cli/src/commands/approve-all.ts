@@ -4,6 +4,7 @@ import {
   afterApproval,
   confirmationForm,
   loadDeciding,
+  originOf,
   repeatedRejection,
   type Sourced,
   type Step,
@@ -12,7 +13,7 @@ import { drawChoice, drawForm, drawTicks } from '../client/draw.ts';
 import { print, warn } from '../output.ts';
 import { allWaiting, checkTerminal, undecided } from './approvals.ts';
 import type { CommandCall } from './command.ts';
-import { originOf, type Servers, withServers } from './servers.ts';
+import { type Servers, withServers } from './servers.ts';
 import { showPlan } from './show-plan.ts';
 
 /** The waiting plans of the session of plan `id`, or of the one that the person picks. */

@@ -1,9 +1,9 @@
 import { ToolError } from '@askfirst/core';
-import { accountName, type Grant, Grants, loadDeciding, timeLeft } from '@askfirst/core/runtime';
+import { accountName, type Grant, Grants, loadDeciding, originOf, timeLeft } from '@askfirst/core/runtime';
 import { UsageError } from '../flags.ts';
 import { jsonText, print, table } from '../output.ts';
 import type { CommandCall } from './command.ts';
-import { exitAfter, noneFound, originCells, originOf, withServers } from './servers.ts';
+import { exitAfter, noneFound, originCells, withServers } from './servers.ts';
 
 const HEADER = ['USER', 'SESSION', 'GRANTED BY', 'ENDS WITHIN', 'ALLOWS'];
 

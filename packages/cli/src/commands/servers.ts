@@ -2,7 +2,7 @@ import {
   defaultStateHome,
   INBOX_NAME,
   loadLocalServers,
-  type PlanSource,
+  type Origin,
   type Sources,
 } from '@askfirst/core/runtime';
 import { UsageError } from '../flags.ts';
@@ -15,12 +15,6 @@ export interface Servers extends Sources {
   readonly command: string;
   /** Whether output has to say which server a line is of. */
   readonly areMany: boolean;
-}
-
-/** Where a line comes from. */
-export interface Origin {
-  readonly server: string;
-  readonly project: string | undefined;
 }
 
 export const isForAll = ({ server }: CommandCall): boolean => server.name === INBOX_NAME;
@@ -48,10 +42,6 @@ export async function withServers(
     command,
     areMany: true,
   });
-}
-
-export async function originOf({ services }: PlanSource, session: string | undefined): Promise<Origin> {
-  return { server: services.name, project: (await services.audit.sessions.find(session))?.project };
 }
 
 /** The first cells of a row, or with no `origin`, of the header. */

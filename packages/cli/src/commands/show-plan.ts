@@ -1,8 +1,14 @@
 import { styleText } from 'node:util';
 import { formatCount, type PlanItem, printable, printableLines, type StoredPlan } from '@askfirst/core';
-import { effectOfApproval, itemsAt, type Plan, timeLeft, whatGoes } from '@askfirst/core/runtime';
+import {
+  effectOfApproval,
+  itemsAt,
+  type Origin,
+  type Plan,
+  timeLeft,
+  whatGoes,
+} from '@askfirst/core/runtime';
 import { table, writeFully } from '../output.ts';
-import type { Origin } from './servers.ts';
 
 const LONGEST_AMONG_MANY = 400;
 

@@ -1,5 +1,12 @@
-import { type AuditEntry, messageOf, type PlanSource, type TrailFilter } from '@askfirst/core/runtime';
-import { type Origin, originOf, type Servers } from './servers.ts';
+import {
+  type AuditEntry,
+  messageOf,
+  type Origin,
+  originOf,
+  type PlanSource,
+  type TrailFilter,
+} from '@askfirst/core/runtime';
+import type { Servers } from './servers.ts';
 
 /** A line of one server's trail. */
 export interface Line {

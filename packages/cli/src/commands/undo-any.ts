@@ -1,9 +1,9 @@
 import { shorten, ToolError } from '@askfirst/core';
-import { loadDeciding, type PlanSource } from '@askfirst/core/runtime';
+import { loadDeciding, originOf, type PlanSource } from '@askfirst/core/runtime';
 import { UsageError } from '../flags.ts';
 import { jsonText, print, table } from '../output.ts';
 import type { CommandCall } from './command.ts';
-import { exitAfter, noneFound, originOf, type Servers, withServers } from './servers.ts';
+import { exitAfter, noneFound, type Servers, withServers } from './servers.ts';
 
 type Deciding = Awaited<ReturnType<typeof loadDeciding>>;
 type Undoing = InstanceType<Deciding['Undoing']>;

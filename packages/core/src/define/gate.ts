@@ -35,6 +35,8 @@ export interface Action<Data = undefined> {
 export interface EarlierPlan {
   readonly tool: string;
   readonly args: Readonly<Record<string, unknown>>;
+  /** What its `plan` gave. */
+  readonly planned: unknown;
 }
 
 /** The context of the work that a permit runs. */

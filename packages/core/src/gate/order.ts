@@ -47,7 +47,7 @@ export async function variantsOf(
   let size = 0;
   for (const choice of choicesOf(earlier)) {
     const made = await after(
-      choice.map(({ tool, args }): EarlierPlan => ({ tool, args })),
+      choice.map(({ tool, args, data: planned }): EarlierPlan => ({ tool, args, planned })),
       data,
     );
     if (!made) continue;
@@ -67,20 +67,17 @@ export async function variantsOf(
 
 /** Returns once the plans that this one was approved to follow have ended. Its approval holds if they do not. */
 export async function awaitTurn({ services, round }: GatedCall, { id, after }: Plan): Promise<void> {
-  let [left, deadline] = [after.length, Date.now() + PATIENCE_MS];
-  for (; left > 0; await Bun.sleep(POLL_MS)) {
-    round.peer.signal.throwIfAborted();
-    const plans = await Promise.all(after.map((earlier) => services.upkeep.current(earlier)));
-    const open = plans.filter((plan) => plan !== undefined).filter(({ endedAt }) => endedAt === undefined);
-    const [first] = open;
-    if (!first) return;
-    if (open.length < left || open.some(({ status }) => status === 'running'))
-      deadline = Date.now() + PATIENCE_MS;
-    left = open.length;
-    if (Date.now() > deadline)
-      throw new ToolError(
-        `Nothing ran: plan ${first.id} changes the same file, and comes first. Call that one first: ${nextCall(first)} as then. This approval holds.`,
-        { status: 'conflict', plan: id, sent: false },
-      );
-  }
+  // They are oldest first, and only the first that has not ended is watched.
+  for (const earlier of after)
+    for (let deadline = Date.now() + PATIENCE_MS; ; await Bun.sleep(POLL_MS)) {
+      round.peer.signal.throwIfAborted();
+      const first = await services.upkeep.current(earlier);
+      if (!first || first.endedAt !== undefined) break;
+      if (first.status === 'running') deadline = Date.now() + PATIENCE_MS;
+      if (Date.now() > deadline)
+        throw new ToolError(
+          `Nothing ran: plan ${first.id} changes the same file, and comes first. Call that one first: ${nextCall(first)} as then. This approval holds.`,
+          { status: 'conflict', plan: id, sent: false },
+        );
+    }
 }

@@ -4,10 +4,9 @@ import { batchVersionOf, decideSteps, type Step, stepsOf } from '../plans/batch.
 import { repeatedRejection } from '../plans/history.ts';
 import { shownItems } from '../plans/items.ts';
 import { alreadyDecided } from '../plans/messages.ts';
-import { planIn, type Sourced, type Sources, waitingIn } from '../plans/sources.ts';
+import { originOf, planIn, type Sourced, type Sources, waitingIn } from '../plans/sources.ts';
 import { type Draft, Drafts } from './drafts.ts';
 import { deciderFor, type Visitor } from './inbox.ts';
-import { originOf } from './lists.tsx';
 import { BatchPage } from './pages/batch-page.tsx';
 import { reasonIn } from './pages/decision.tsx';
 import { batchPath } from './pages/origin.tsx';
@@ -54,7 +53,7 @@ export async function showBatch(all: Sources, c: PageContext, visitor: Visitor):
       return {
         ...step,
         items,
-        origin: await originOf(step),
+        origin: await originOf(step.source, step.plan.session),
         rejected: await repeatedRejection(store, step.plan),
       };
     }),
@@ -99,8 +98,12 @@ export async function submitBatch(all: Sources, c: PageContext, visitor: Visitor
     problem = error.message;
   }
   const [first] = (await waitingOf(all, session)).plans;
-  if (!first && problem && shown.some(({ plan }) => !plan.approval && plan.status !== 'rejected'))
-    throw new ToolError(problem);
+  // The second of two clicks finds its own decision made. Any other that was not made must be told of.
+  const isAsWanted = ({ plan }: Sourced): boolean =>
+    form.get('decision') === 'reject'
+      ? plan.status === 'rejected'
+      : plan.approval !== undefined && plan.status !== 'rejected';
+  if (!first && problem && !shown.every(isAsWanted)) throw new ToolError(problem);
   if (!first || (pressed === null && !problem))
     return c.redirect(`${frame.base}?tab=${form.get('decision') === 'reject' ? 'finished' : 'active'}`, 303);
   await amend(first, visitor, { problem, reason: form.get('reason') ?? '' });

@@ -1,17 +1,12 @@
 /** @jsxImportSource hono/jsx */
 import { countPlans, listPlans, newestOf, type Tab } from '../plans/history.ts';
-import { fromEach, type Sourced, type Sources } from '../plans/sources.ts';
-import type { Origin } from './pages/origin.tsx';
+import { fromEach, type Origin, originOf, type Sources } from '../plans/sources.ts';
 import { PlanList } from './pages/plan-list.tsx';
 import { SessionList } from './pages/session-list.tsx';
 import { type Counts, TABS } from './pages/tabs.tsx';
 import type { PageContext } from './protection.ts';
 
 const SESSIONS_PER_PAGE = 50;
-
-export async function originOf({ source: { services }, plan }: Sourced): Promise<Origin> {
-  return { server: services.name, project: (await services.audit.sessions.find(plan.session))?.project };
-}
 
 async function countsOf(all: Sources): Promise<Counts> {
   const { found } = await fromEach(all, async ({ services: { store, upkeep } }) => {
@@ -50,7 +45,9 @@ export async function planList(all: Sources, c: PageContext): Promise<Response> 
     (await listPlans(source.services.store, tab, query, after)).map((plan) => ({ source, plan })),
   );
   const { page, older } = newestOf(found, tab);
-  const rows = await Promise.all(page.map(async (one) => ({ plan: one.plan, origin: await originOf(one) })));
+  const rows = await Promise.all(
+    page.map(async (one) => ({ plan: one.plan, origin: await originOf(one.source, one.plan.session) })),
+  );
   const batches = tab === 'waiting' && !query ? await batchesIn(all) : [];
   const view = { tab, query, counts, rows, older, batches, problems, isFirstPage: !after };
   return c.html(<PlanList frame={c.var.frame} {...view} />);

@@ -6,9 +6,8 @@ import { nextWaiting, repeatedRejection, timelineOf } from '../plans/history.ts'
 import { shownItems } from '../plans/items.ts';
 import type { Plan } from '../plans/plan.ts';
 import { searchItems } from '../plans/search.ts';
-import { fromEach, planIn, type Sources } from '../plans/sources.ts';
+import { fromEach, originOf, planIn, type Sources } from '../plans/sources.ts';
 import { Drafts } from './drafts.ts';
-import { originOf } from './lists.tsx';
 import { Notice } from './pages/layout.tsx';
 import { hasTicks, PlanPage } from './pages/plan-page.tsx';
 import type { Staying } from './pages/selection.tsx';
@@ -91,7 +90,7 @@ export class Review {
     const view = {
       visitor,
       plan,
-      origin: await originOf(found),
+      origin: await originOf(found.source, plan.session),
       frozen: found.source.frozen,
       draft,
       found: await searchItems(

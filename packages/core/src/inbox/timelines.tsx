@@ -3,10 +3,11 @@ import type { Session } from '../audit/sessions.ts';
 import { messageOf, ToolError } from '../errors.ts';
 import { Grants } from '../plans/grants.ts';
 import { shownItems } from '../plans/items.ts';
-import { fromEach, type PlanSource, type Sources, writable } from '../plans/sources.ts';
+import { firstIn, type PlanSource, type Sources, writable } from '../plans/sources.ts';
 import { type Happening, happeningsOf, tallyOf } from '../plans/timeline.ts';
 import { Undoing } from '../plans/undoing.ts';
 import { formatCount } from '../text/quantities.ts';
+import { hideIn, hideUrlPasswords } from '../text/secrets.ts';
 import type { UndoResult } from '../undo/take-back.ts';
 import { deciderFor, type Visitor } from './inbox.ts';
 import type { Moment } from './pages/moment.tsx';
@@ -20,8 +21,11 @@ const MOST_UNDONE = 500;
 const ITEMS_SHOWN = 20;
 const RESULTS_KEPT = 20;
 
-/** What came of the latest undos. A page that answered the form itself could not be reloaded or gone back to. */
-const undone = new Map<string, UndoResult[]>();
+/**
+ * The latest undos, by the key in their form. A page that answered the form itself could not be reloaded or gone back
+ * to, and a second click must not start a second undo.
+ */
+const undos = new Map<string, Promise<UndoResult[]>>();
 
 const lineIn = (text: string | null | undefined): number | undefined =>
   /^\d{1,15}$/.test(text ?? '') ? Number(text) : undefined;
@@ -40,12 +44,11 @@ export class Timeline {
     this.#undoing = isOwn ? Undoing.of(source.services, session) : undefined;
   }
 
-  static async find(all: Sources, id: string): Promise<Timeline | undefined> {
-    const { found } = await fromEach(all, async (source) => {
+  static find(all: Sources, id: string): Promise<Timeline | undefined> {
+    return firstIn(all, 'session', async (source) => {
       const session = await source.services.audit.sessions.find(id);
-      return session ? [new Timeline(source, session)] : [];
+      return session && new Timeline(source, session);
     });
-    return found[0];
   }
 
   async show(c: PageContext, { csrf }: Visitor): Promise<Response> {
@@ -66,7 +69,7 @@ export class Timeline {
         (plan) => plan.session === session.id,
       ),
       undoes: this.#undoing !== undefined,
-      results: undone.get(c.req.query('undone') ?? ''),
+      results: await undos.get(c.req.query('undone') ?? ''),
     };
     return c.html(
       <TimelinePage frame={c.var.frame} server={services.name} {...{ session, csrf }} {...view} />,
@@ -107,22 +110,27 @@ export class Timeline {
     checkForm(form, visitor);
     const lines = (form.get('lines') ?? '').split('_').flatMap((word) => lineIn(word) ?? []);
     if (!this.#undoing || lines.length === 0) throw new ToolError('Nothing can be undone from here.');
+    const key = form.get('key') ?? crypto.randomUUID();
+    if (!undos.has(key)) undos.set(key, this.#takeBack(this.#undoing, lines, visitor));
+    if (undos.size > RESULTS_KEPT) undos.delete(undos.keys().next().value as string);
+    await undos.get(key);
+    return c.redirect(
+      `${sessionPath(frame.base, this.#session.id)}?${new URLSearchParams({ undone: key })}`,
+      303,
+    );
+  }
+
+  async #takeBack(undoing: Undoing, lines: readonly number[], visitor: Visitor): Promise<UndoResult[]> {
     const { via, by } = deciderFor(visitor);
-    const summary = `Asked to undo ${formatCount(lines.length, 'change')}: ${lines.join(', ')}.`;
-    const { audit } = this.#source.services;
-    await audit.write({
+    await this.#source.services.audit.write({
       user: this.#session.user,
       tool: 'undo',
       outcome: 'requested',
-      summary,
+      summary: `Asked to undo ${formatCount(lines.length, 'change')}: ${lines.join(', ')}.`,
       via,
       approver: by,
     });
-    const results = await this.#undoing.run(lines);
-    const key = crypto.randomUUID();
-    if (undone.size >= RESULTS_KEPT) undone.delete(undone.keys().next().value as string);
-    undone.set(key, results);
-    return c.redirect(`${sessionPath(frame.base, this.#session.id)}?undone=${key}`, 303);
+    return undoing.run(lines);
   }
 
   async #momentsOf(
@@ -143,7 +151,7 @@ export class Timeline {
         const { plan } = happening;
         const planned = plan && shownItems(this.#source.services.store, plan);
         // What was kept is what really happened, and a plan's items are what was expected to.
-        const items = undo?.files ?? (await planned?.items(0, ITEMS_SHOWN)) ?? [];
+        const items = hideIn(undo?.files, hideUrlPasswords) ?? (await planned?.items(0, ITEMS_SHOWN)) ?? [];
         return {
           ...happening,
           undo,

@@ -4,10 +4,10 @@ import { digest } from '../text/json.ts';
 import { formatCount } from '../text/quantities.ts';
 import { Approvals } from './approvals.ts';
 import { shownItems } from './items.ts';
-import { following, touches, variantOf } from './order.ts';
+import { following, namedPlans, targetsOf, touches, variantOf } from './order.ts';
 import type { Plan } from './plan.ts';
 import { type PlanSource, type Sourced, writable } from './sources.ts';
-import { withStaleness } from './staleness.ts';
+import { withStaleness, withWarning } from './staleness.ts';
 import { type Decider, whyNotApprover } from './terms.ts';
 
 /** One of several plans that are decided on together. Its plan is as it would run after those ticked before it. */
@@ -22,18 +22,47 @@ export function versionOf({ id, digest: effect, terms, after }: Plan): string {
   return digest([id, effect, terms, after]);
 }
 
-/** The earlier plans of its files that have been approved, whether or not they have run. */
-async function approvedBefore({ services }: PlanSource, { variants }: Plan): Promise<string[]> {
-  const ids = [...new Set(variants.flatMap(({ after }) => after))];
-  const plans = await Promise.all(ids.map((id) => services.upkeep.current(id)));
-  return ids.filter((_id, at) => ['approved', 'running', 'succeeded'].includes(plans[at]?.status ?? ''));
+/** The plans of a source that are approved to change files, and have not ended. */
+function approvedIn({ services }: PlanSource): Promise<Plan[]> {
+  return services.plans.unexpired(['approved', 'running'], (sql) => sql`targets IS NOT NULL`);
+}
+
+/** The earlier plans of its files that are among `approved`, or that its variants reckon with and have run. */
+async function approvedBefore({ source, plan }: Sourced, approved: readonly Plan[]): Promise<string[]> {
+  const ids = [...new Set(plan.variants.flatMap(({ after }) => after))];
+  const sql = await source.services.store.open();
+  const done =
+    ids.length > 0
+      ? await sql<
+          Pick<Plan, 'id'>[]
+        >`SELECT id FROM askfirst_plans WHERE id IN ${sql(ids)} AND status = 'succeeded' ORDER BY created_at, id`
+      : [];
+  const pending = approved.filter(
+    (other) =>
+      other.owner === plan.owner && other.createdAt < plan.createdAt && touches(other, targetsOf(plan)),
+  );
+  return [...new Set([...done, ...pending].map(({ id }) => id))];
+}
+
+/** Why a plan's diff may not be the one that it has after these others. */
+async function whyUnknown({ source, plan }: Sourced, after: readonly string[]): Promise<string | undefined> {
+  if (after.length === 0 || variantOf(plan, after)) return undefined;
+  const hasDiff =
+    plan.variants.length > 0 ||
+    (await shownItems(source.services.store, plan).items(0, 10)).some(({ diff }) => diff !== undefined);
+  return hasDiff
+    ? `What it does after ${namedPlans(after)} cannot be shown yet. Let the agent ask again once that has run.`
+    : undefined;
 }
 
 /** A plan as it is put to someone by itself. */
-export async function asShown({ source, plan }: Sourced): Promise<Plan> {
-  const after = plan.status === 'waiting' ? await approvedBefore(source, plan) : plan.after;
-  const isKnown = plan.status !== 'waiting' || variantOf(plan, after);
-  return withStaleness(source.services.store, isKnown ? following(plan, after) : plan);
+export async function asShown(one: Sourced): Promise<Plan> {
+  const { source, plan } = one;
+  if (plan.status !== 'waiting') return withStaleness(source.services.store, following(plan, plan.after));
+  const after = await approvedBefore(one, await approvedIn(source));
+  const unknown = await whyUnknown(one, after);
+  const shown = await withStaleness(source.services.store, following(plan, after));
+  return unknown ? withWarning(shown, unknown) : shown;
 }
 
 /** Lays out waiting plans, oldest first, each with what it would do if those that are ticked ran in that order. */
@@ -43,26 +72,18 @@ export async function stepsOf(
   isTicked: (plan: Sourced) => boolean,
 ): Promise<Step[]> {
   const steps: Step[] = [];
+  const approved = new Map<PlanSource, Plan[]>();
   for (const one of waiting) {
     const { source, plan } = one;
-    const { store } = source.services;
-    const files = Object.keys(plan.targets?.stamps ?? {});
-    const before = steps.filter((step) => step.ticked && step.source === source && touches(step.plan, files));
-    const after = [
-      ...new Set([...(await approvedBefore(source, plan)), ...before.map((step) => step.plan.id)]),
-    ];
-    const isUnknown =
-      after.length > 0 &&
-      !variantOf(plan, after) &&
-      (plan.variants.length > 0 ||
-        (await shownItems(store, plan).items(0, 10)).some(({ diff }) => diff !== undefined));
-    const barred =
-      source.frozen ??
-      whyNotApprover(plan.terms, plan.owner, decider) ??
-      (isUnknown
-        ? `What it does after plan ${after.join(' and ')} cannot be shown yet. Let the agent ask again once that has run.`
-        : undefined);
-    const shown = await withStaleness(store, isUnknown ? plan : following(plan, after));
+    if (!approved.has(source)) approved.set(source, await approvedIn(source));
+    const before = steps.filter(
+      (step) => step.ticked && step.source === source && touches(step.plan, targetsOf(plan)),
+    );
+    const earlier = await approvedBefore(one, approved.get(source) ?? []);
+    const after = [...new Set([...earlier, ...before.map((step) => step.plan.id)])];
+    const unknown = await whyUnknown(one, after);
+    const barred = source.frozen ?? whyNotApprover(plan.terms, plan.owner, decider) ?? unknown;
+    const shown = await withStaleness(source.services.store, unknown ? plan : following(plan, after));
     steps.push({ source, plan: shown, barred, ticked: !barred && isTicked(one) });
   }
   return steps;
@@ -89,7 +110,7 @@ export async function decideSteps(
       decided.push((await new Approvals(writable(source))[verdict](plan, decision)) ?? plan);
     } catch (error) {
       const done = `${formatCount(decided.length, 'plan was', 'plans were')} ${verdict === 'approve' ? 'approved' : 'rejected'}`;
-      throw new ToolError(`${messageOf(error)}\n${done} before that one, and the rest still wait.`);
+      throw new ToolError(`${messageOf(error)}\n${done} before that one, and none after it.`);
     }
   }
   return decided;

@@ -3,9 +3,11 @@ import type { Plan, Variant } from './plan.ts';
 
 const filesOf = (targets: readonly string[]): string[] => targets.filter((target) => target.startsWith('/'));
 
+export const targetsOf = ({ targets }: Plan): string[] => Object.keys(targets?.stamps ?? {});
+
 /** Whether a plan changes any of these files. Other targets, such as a whole server, need no order. */
-export function touches({ targets }: Plan, others: readonly string[]): boolean {
-  return overlap(filesOf(Object.keys(targets?.stamps ?? {})), filesOf(others));
+export function touches(plan: Plan, others: readonly string[]): boolean {
+  return overlap(filesOf(targetsOf(plan)), filesOf(others));
 }
 
 /** What a plan does once just these others have run, if that is known. */
@@ -18,8 +20,12 @@ export function variantOf({ variants }: Plan, after: readonly string[]): Variant
 /** A plan as it is shown, and approved, to run after these others. */
 export function following(plan: Plan, after: readonly string[]): Plan {
   const variant = variantOf(plan, after);
-  const shown = variant
-    ? { ...plan.shown, question: variant.question, warnings: variant.warnings }
-    : plan.shown;
-  return { ...plan, after, shown };
+  if (!variant) return { ...plan, after };
+  const { question, warnings, items } = variant;
+  return { ...plan, after, count: items.length, shown: { ...plan.shown, question, warnings } };
+}
+
+/** Names the plans that one follows. */
+export function namedPlans(ids: readonly string[]): string {
+  return `plan ${ids.length > 2 ? `${ids.at(-1)} and ${ids.length - 1} before it` : ids.join(' and ')}`;
 }

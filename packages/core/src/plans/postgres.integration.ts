@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { findPrunable, pruneTrail } from '../audit/prune.ts';
 import { verifyTrail } from '../audit/verify.ts';
+import { checkTeamInbox } from '../fixtures/editing.ts';
 import { checkIsolation } from '../fixtures/isolation.ts';
 import { playModel, RECORDED } from '../fixtures/model.ts';
 import { cluster } from '../fixtures/postgres.ts';
@@ -65,3 +66,6 @@ test("no call sees or joins another's transaction", async () =>
 
 test("a question cannot leave a server's transaction open, and what is kept in one can be undone", async () =>
   checkOwnTransactions({ store: await postgres.database() }));
+
+test("a team's pages decide on a batch, tell of its session, and find who decided", async () =>
+  checkTeamInbox({ store: await postgres.database() }));

@@ -20,6 +20,16 @@ export interface Sourced {
   readonly plan: Plan;
 }
 
+/** Where a plan, a line or a session comes from. */
+export interface Origin {
+  readonly server: string;
+  readonly project: string | undefined;
+}
+
+export async function originOf({ services }: PlanSource, session: string | undefined): Promise<Origin> {
+  return { server: services.name, project: (await services.audit.sessions.find(session))?.project };
+}
+
 export function writable({ services, frozen }: PlanSource): PlanServices {
   if (frozen) throw new ToolError(frozen);
   return services;
@@ -52,13 +62,23 @@ export async function waitingIn(all: Sources): Promise<{ found: Sourced[]; probl
   return { found: found.sort((a, b) => a.plan.createdAt - b.plan.createdAt), problems };
 }
 
+/** Finds a thing in whichever source has it. It is not said to be missing while a source cannot be read. */
+export async function firstIn<T>(
+  all: Sources,
+  thing: string,
+  find: (source: PlanSource) => Promise<T | undefined>,
+): Promise<T | undefined> {
+  const { found, problems } = await fromEach(all, async (source) => [await find(source)]);
+  const first = found.find((one) => one !== undefined);
+  if (!first && problems.length > 0)
+    throw new ToolError(`No server that can be read has this ${thing}.\n${problems.join('\n')}`);
+  return first;
+}
+
 /** A plan as it stands now, in whichever source has it. */
-export async function planIn(all: Sources, id: string): Promise<Sourced | undefined> {
-  const { found, problems } = await fromEach(all, async (source) => {
+export function planIn(all: Sources, id: string): Promise<Sourced | undefined> {
+  return firstIn(all, 'plan', async (source) => {
     const plan = await source.services.upkeep.current(id);
-    return plan ? [{ source, plan }] : [];
+    return plan && { source, plan };
   });
-  if (!found[0] && problems.length > 0)
-    throw new ToolError(`No server that can be read has this plan.\n${problems.join('\n')}`);
-  return found[0];
 }

@@ -42,8 +42,12 @@ async function whyStale(store: Store, plan: Plan): Promise<string | undefined> {
   return other && `Plan ${other.id} has changed the same place ${so}`;
 }
 
+export function withWarning(plan: Plan, warning: string): Plan {
+  return { ...plan, shown: { ...plan.shown, warnings: [warning, ...(plan.shown.warnings ?? [])] } };
+}
+
 /** A plan to show, with a warning if there is a sign that it no longer shows what it would do. */
 export async function withStaleness(store: Store, plan: Plan): Promise<Plan> {
   const why = await whyStale(store, plan);
-  return why ? { ...plan, shown: { ...plan.shown, warnings: [why, ...(plan.shown.warnings ?? [])] } } : plan;
+  return why ? withWarning(plan, why) : plan;
 }

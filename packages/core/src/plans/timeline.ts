@@ -2,6 +2,7 @@ import type { SQL } from 'bun';
 import { type AuditEntry, toEntry } from '../audit/line.ts';
 import type { Session } from '../audit/sessions.ts';
 import type { TrailRow } from '../store/chain.ts';
+import { following } from './order.ts';
 import type { Plan } from './plan.ts';
 import type { PlanServices } from './services.ts';
 
@@ -22,12 +23,15 @@ export interface Tally {
 /** The outcomes that stand for a call. A plan that has run has its `started` line instead. */
 const SHOWN = ['started', 'declined', 'rejected', 'expired', 'withdrawn'];
 
+/** SQLite's LIKE would take `a` for `A`. */
 function ofSession(sql: SQL, { id, firstLine }: Session): SQL.Query<unknown> {
-  const pattern = `%"session":${JSON.stringify(id).replace(/[%_!]/g, '!$&')}%`;
-  return sql`seq >= ${firstLine} AND details LIKE ${pattern} ESCAPE '!'`;
+  return sql`seq >= ${firstLine} AND replace(details, ${`"session":${JSON.stringify(id)}`}, '') <> details`;
 }
 
-/** The last `limit` happenings of a session from line `from` to line `to`, oldest first. */
+/**
+ * The last `limit` happenings of a session from line `from` to line `to`, oldest first. A start that sent nothing,
+ * and gave its plan's approval back, is none of them.
+ */
 export async function happeningsOf(
   { store, upkeep }: PlanServices,
   session: Session,
@@ -35,15 +39,19 @@ export async function happeningsOf(
 ): Promise<Happening[]> {
   const sql = await store.open();
   const rows = await sql<TrailRow[]>`
-    SELECT * FROM askfirst_audit
+    SELECT * FROM askfirst_audit AS own
     WHERE seq BETWEEN ${from} AND ${to} AND (outcome IN ${sql(SHOWN)} OR (outcome = 'refused' AND plan IS NULL))
-      AND ${ofSession(sql, session)}
+      AND ${ofSession(sql, session)} AND NOT (outcome = 'started' AND EXISTS (
+        SELECT 1 FROM askfirst_audit WHERE plan = own.plan AND seq > own.seq AND plan_status = 'approved'))
     ORDER BY seq DESC LIMIT ${limit}`;
   const lines = rows.map(toEntry).reverse();
   const open = new Set(lines.flatMap(({ outcome, line }) => (outcome === 'started' ? line : [])));
   const endings = new Map<number | undefined, AuditEntry>();
   const plans = await Promise.all(
-    lines.map(({ plan }) => (plan === undefined ? undefined : upkeep.current(plan))),
+    lines.map(async ({ plan: id }) => {
+      const plan = id === undefined ? undefined : await upkeep.current(id);
+      return plan && following(plan, plan.after);
+    }),
   );
   for (const [at, plan] of plans.entries()) if (plan) open.delete(lines[at]?.line ?? 0);
   for (let after = lines[0]?.line ?? 0; open.size > 0; ) {

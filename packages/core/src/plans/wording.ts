@@ -4,9 +4,22 @@ import type { Plan } from './plan.ts';
 /** Names of arguments and facts that say where a call lands. */
 const PLACE =
   /(path|file|dir|directory|folder|source|destination|url|uri|host|recipient|e?mail|channel|repo|table|service|environment|command)(_?name)?s?$|^(to|cc|bcc)$/i;
-/** A sentence that tells a model what to call next, or what not to. */
-const FOR_THE_MODEL =
-  /(?<=^|[.!?] |\n)(?:Call|Pass|Do not|(?:Tell|Ask) the user|Make a new plan|To [^.\n]{1,80}, call)\b(?:[^.\n]|\.(?=\S))*\.? ?|(?:[:,;]|, so) call (?:again|[a-z]+_\w+)(?:[^.\n]|\.(?=\S))*/g;
+/**
+ * The sentences with which core and its servers tell a model what to call next, or what not to. Each is spelled
+ * out, because a result may be anybody's text, and "Call failed." is an outcome.
+ */
+const ADVICE = [
+  /Call (?:it )?again(?:,? without `plan`)?(?: to (?:ask anew|deploy it anew|make a new one))?/,
+  /Call that one first: call \S+ [^.\n]{1,80}/,
+  /Do not try (?:those )?again unless the user asks/,
+  /Make a new plan|Tell the user/,
+  /Pass `\w+(?:: true)?` to [a-z ]{1,40}/,
+  /To undo, call restore_files with operation: "[\w-]+", or run `[^`\n]+`/,
+];
+const FOR_THE_MODEL = new RegExp(
+  `(?<=^|[.!?] |\\n)(?:${ADVICE.map(({ source }) => source).join('|')})\\.(?: |(?=\\n|$))|: call deployment_status \\{[^}\\n]*\\} until it ends`,
+  'g',
+);
 
 const asText = (value: unknown): string =>
   typeof value === 'string'

@@ -9,8 +9,6 @@ import { CORE_MIGRATIONS } from '../store/schema.ts';
 import { openState, type ServerState } from './state.ts';
 
 interface Opened extends PlanSource {
-  /** Differs once it has to be opened anew. */
-  readonly stamp: string;
   close(): Promise<void>;
 }
 
@@ -19,14 +17,16 @@ export function stateOf(name: string, stateHome: string): ServerState {
   return openState({ name, version: '', setup: () => ({}) }, { stateHome, transport: 'cli' });
 }
 
-function stampOf(file: string): string {
-  return [file, `${file}-wal`].map((one) => statSync(one, { throwIfNoEntry: false })?.mtimeMs).join();
+/** Differs once a store has to be opened anew: when another file has its place or, if a copy is read, it has changed. */
+function stampOf(file: string, { frozen }: PlanSource): string {
+  const [main, log] = [file, `${file}-wal`].map((one) => statSync(one, { throwIfNoEntry: false }));
+  return [main?.ino, ...(frozen ? [main?.mtimeMs, log?.size ? log.mtimeMs : 0] : [])].join();
 }
 
 /** The stores of all the servers that have run as this user. Each is opened once, and new ones are found as they come. */
 export class LocalServers implements AsyncDisposable {
   readonly #stateHome: string;
-  readonly #opened = new Map<string, Opened>();
+  readonly #opened = new Map<string, Opened & { readonly stamp: string }>();
 
   constructor(stateHome: string) {
     this.#stateHome = stateHome;
@@ -57,9 +57,11 @@ export class LocalServers implements AsyncDisposable {
 
   #sourceOf(name: string, file: string): Opened {
     const known = this.#opened.get(name);
-    if (known && (!known.frozen || known.stamp === stampOf(file))) return known;
+    if (known && known.stamp === stampOf(file, known)) return known;
+    this.#opened.delete(name);
     void known?.close();
-    const opened = this.#open(name, file);
+    const source = this.#open(name, file);
+    const opened = { ...source, stamp: stampOf(file, source) };
     this.#opened.set(name, opened);
     return opened;
   }
@@ -74,16 +76,20 @@ export class LocalServers implements AsyncDisposable {
       database.query("SELECT version FROM askfirst_versions WHERE name = 'core'").values()[0]?.[0];
     if (Number(version) >= CORE_MIGRATIONS.length) {
       const state = stateOf(name, this.#stateHome);
-      return { services: state.services, stamp: '', close: state.close };
+      return { services: state.services, close: state.close };
     }
     const home = mkdtempSync(join(tmpdir(), 'askfirst-'));
     const state = stateOf(name, home);
     mkdirSync(state.host.stateDir, { recursive: true });
-    database.run('VACUUM INTO ?', [join(state.host.stateDir, 'store.db')]);
+    try {
+      database.run('VACUUM INTO ?', [join(state.host.stateDir, 'store.db')]);
+    } catch (error) {
+      rmSync(home, { recursive: true });
+      throw error;
+    }
     return {
       services: state.services,
       frozen: `${name} last ran as an older release, so its plans can only be read here. Use its own \`approve\`, or upgrade it and start it once.`,
-      stamp: stampOf(file),
       close: () => state.close().finally(() => rmSync(home, { recursive: true })),
     };
   }

@@ -13,6 +13,8 @@ import { diffSize, netChange, readable, unifiedDiff } from './text.ts';
 
 const LARGEST_FILE = 5_000_000;
 
+type Call = Pick<EarlierPlan, 'tool' | 'args'>;
+
 /** A call that writes one path, and what it makes of a text there, if that can be told. */
 interface Rewrite {
   readonly path: string;
@@ -22,11 +24,7 @@ interface Rewrite {
   readonly edits?: readonly Json[] | undefined;
 }
 
-function rewriteOf(
-  { catalog }: Guarded,
-  { tool: offered, args }: EarlierPlan,
-  user: User,
-): Rewrite | undefined {
+function rewriteOf({ catalog }: Guarded, { tool: offered, args }: Call, user: User): Rewrite | undefined {
   const tool = catalog.entries.values().find(({ offeredAs }) => offeredAs === offered);
   if (!tool) return undefined;
   const effect = effectOf(tool.profile, { tool: tool.name, args, user });
@@ -39,21 +37,23 @@ function rewriteOf(
   return { path, isLocal: effect.local, whole, edits };
 }
 
+/** The filesystem server edits, and writes back, a text whose lines end in a line feed alone. */
+const withFeeds = (text: string): string => text.replaceAll('\r\n', '\n');
+
 function rewritten(text: string | undefined, { whole, edits }: Rewrite): string | undefined {
   if (whole !== undefined || !edits) return whole;
   return edits.reduce<string | undefined>(
     (edited, { oldText, newText }) =>
-      typeof oldText === 'string' && typeof newText === 'string' && edited?.includes(oldText)
-        ? edited.replace(oldText, () => newText)
+      typeof oldText === 'string' && typeof newText === 'string' && edited?.includes(withFeeds(oldText))
+        ? edited.replace(withFeeds(oldText), () => withFeeds(newText))
         : undefined,
-    text,
+    text && withFeeds(text),
   );
 }
 
-function textAt({ path, isLocal }: Rewrite): string | undefined {
-  const stats = isLocal ? statOf(path) : undefined;
-  if (isLocal && !stats) return '';
-  return stats?.isFile() && stats.size <= LARGEST_FILE ? readFileSync(path, 'utf8') : undefined;
+function wasPreviewed(planned: unknown): boolean {
+  const finding = (planned as Planned | null)?.preview?.finding;
+  return finding !== undefined && finding.failure === undefined;
 }
 
 /**
@@ -62,14 +62,19 @@ function textAt({ path, isLocal }: Rewrite): string | undefined {
  */
 export function planAfter(
   guarded: Guarded,
-  call: EarlierPlan,
+  call: Call,
   earlier: readonly EarlierPlan[],
   planned: Planned,
   user: User,
 ): { data: Planned; items: PlanItem[] } | undefined {
   const own = planned.preview && rewriteOf(guarded, call, user);
   if (!own || !planned.preview) return undefined;
-  let before = textAt(own);
+  const stats = own.isLocal ? statOf(own.path) : undefined;
+  // What the rules or the server keep from a preview is not read past them.
+  if (stats && own.whole !== undefined && !wasPreviewed(planned)) return undefined;
+  const mayRead = [planned, ...earlier.map((plan) => plan.planned)].some(wasPreviewed);
+  let before = own.isLocal && !stats ? '' : undefined;
+  if (mayRead && stats?.isFile() && stats.size <= LARGEST_FILE) before = readFileSync(own.path, 'utf8');
   for (const plan of earlier) {
     const other = rewriteOf(guarded, plan, user);
     if (!other || !isUnder(own.path, other.path)) return undefined;
@@ -78,6 +83,7 @@ export function planAfter(
   }
   const after = rewritten(before, own);
   if (before === undefined || after === undefined) return undefined;
+  if (own.whole === undefined) before = withFeeds(before);
   const [old, fresh] = guarded.host.secrets.hideIn([before, after] as const, MASK);
   const diff = unifiedDiff(old, fresh);
   const finding = { digest: netChange(diff), size: diffSize(diff) ?? 'no change' };

@@ -5,6 +5,7 @@ import { type ScalarTag, stringify } from 'yaml';
 
 /** Comparing two long and unlike texts takes quadratic time. Past this many edits, all of it counts as replaced. */
 const MOST_EDITS = 2000;
+const CONTEXT = 3;
 
 /** YAML copies each line once for every level above it, so a small value can make a vast outline. */
 const DEEPEST_OUTLINE = 24;
@@ -42,7 +43,10 @@ function linesOf(text: string): string[] {
 /** The hunks of a unified diff. It is empty if the texts are equal. */
 export function unifiedDiff(before: string, after: string): string {
   if (before === after) return '';
-  const patch = structuredPatch('', '', before, after, '', '', { context: 3, maxEditLength: MOST_EDITS });
+  const patch = structuredPatch('', '', before, after, '', '', {
+    context: CONTEXT,
+    maxEditLength: MOST_EDITS,
+  });
   if (patch) return formatPatch(patch, OMIT_HEADERS);
   const [gone, come] = [linesOf(before), linesOf(after)];
   const range = ({ length }: string[]): string => `${Math.min(1, length)},${length}`;
@@ -50,36 +54,37 @@ export function unifiedDiff(before: string, after: string): string {
   return `@@ -${range(gone)} +${range(come)} @@\n${lines.join('\n')}\n`;
 }
 
-/** The lines that a diff adds and removes, or `undefined` if the text has no hunk. A hunk's header says where it ends. */
-function changedLines(diff: string): { added: string[]; removed: string[] } | undefined {
-  const [added, removed]: [string[], string[]] = [[], []];
-  let [oldLeft, newLeft, hunks] = [0, 0, 0];
+/** The lines of a diff's hunks, each with its number in the old text. A hunk's header says where it ends. */
+function hunkLines(diff: string): { at: number; line: string }[] {
+  const lines = [];
+  let [at, oldLeft, newLeft] = [0, 0, 0];
   for (const line of diff.split('\n')) {
     if (oldLeft <= 0 && newLeft <= 0) {
-      const header = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(line);
-      if (!header) continue;
-      [oldLeft, newLeft] = [Number(header[1] ?? 1), Number(header[2] ?? 1)];
-      hunks += 1;
+      const header = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(line);
+      if (header)
+        [at, oldLeft, newLeft] = [Number(header[1]), Number(header[2] ?? 1), Number(header[3] ?? 1)];
     } else if (!line.startsWith('\\')) {
-      if (line.startsWith('+')) added.push(line.slice(1));
-      else oldLeft -= 1;
-      if (line.startsWith('-')) removed.push(line.slice(1));
-      else newLeft -= 1;
+      lines.push({ at, line });
+      if (!line.startsWith('+')) [at, oldLeft] = [at + 1, oldLeft - 1];
+      if (!line.startsWith('-')) newLeft -= 1;
     }
   }
-  return hunks > 0 ? { added, removed } : undefined;
+  return lines;
 }
 
 /** Such as `+3 −40 lines`, or `undefined` if the text has no hunk. */
 export function diffSize(diff: string): string | undefined {
-  const lines = changedLines(diff);
-  return lines && `+${lines.added.length} −${lines.removed.length} lines`;
+  const lines = hunkLines(diff);
+  const count = (sign: string): number => lines.filter(({ line }) => line.startsWith(sign)).length;
+  return lines.length > 0 ? `+${count('+')} −${count('-')} lines` : undefined;
 }
 
-/** Equal for two diffs that add and remove the same lines, wherever their hunks start. */
+/** Equal for two diffs that change the same lines in the same surroundings, though one may show more of those. */
 export function netChange(diff: string): string {
-  const { added = [], removed = [] } = changedLines(diff) ?? {};
-  return digest([added, removed]);
+  const lines = hunkLines(diff);
+  const isNearChange = (place: number): boolean =>
+    lines.slice(Math.max(0, place - CONTEXT), place + CONTEXT + 1).some(({ line }) => /^[+-]/.test(line));
+  return digest(lines.filter((_line, place) => isNearChange(place)));
 }
 
 export function lineCount(text: string): string {

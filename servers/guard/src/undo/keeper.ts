@@ -1,14 +1,14 @@
-import type { Host } from '@askfirst/core';
+import { type Host, Secrets } from '@askfirst/core';
 import { headline } from '@askfirst/core/proxy';
 import type { Effect } from '../profiles/effect.ts';
 import { CHANGING, valuesOf } from '../profiles/roles.ts';
 import { locate } from '../rules/within.ts';
 import { Disk, type Snapshot, statOf, type Taking } from './disk.ts';
 import { filesOf } from './git.ts';
-import { LONGEST_DIFFED, MOST_DIFFED, ownFiles } from './listing.ts';
+import { LONGEST_DIFFED, MOST_DIFFED, maskedDiffs, ownFiles } from './listing.ts';
 import { withFooting } from './reversal.ts';
 import { scopesOf } from './scopes.ts';
-import { type Change, differences, isUnder, type Scope } from './state.ts';
+import { type Change, differences, type FileChange, isUnder, type Scope } from './state.ts';
 import { type Limits, UndoStore } from './store.ts';
 
 /** What is kept of the files that a call may change. */
@@ -38,8 +38,10 @@ type Changing = Pick<Effect, 'uses' | 'ignoredToo'> &
 export class Keeper implements Disposable {
   readonly #store: UndoStore;
   readonly #disk: Disk;
+  readonly #secrets: Secrets;
 
-  constructor(stateDir: string) {
+  constructor(stateDir: string, secrets: Secrets = new Secrets()) {
+    this.#secrets = secrets;
     this.#store = new UndoStore(stateDir);
     this.#disk = new Disk(locate(stateDir));
   }
@@ -128,8 +130,8 @@ export class Keeper implements Disposable {
   }
 
   /** Keeps what a call wrote, for its diff. The next change of that file needs it too. */
-  #keepWritten(change: Change): void {
-    for (const { path } of ownFiles(change).slice(0, MOST_DIFFED)) {
+  #keepWritten(files: readonly FileChange[]): void {
+    for (const { path } of files) {
       try {
         const stats = statOf(path);
         if (stats?.isFile() && stats.size <= LONGEST_DIFFED) this.#disk.stateOf(path, stats, this.#store);
@@ -148,8 +150,10 @@ export class Keeper implements Disposable {
       const files = withFooting(changed, change.scopes, this.#disk);
       this.#store.write(false, () => {
         if (files.length === 0 && !change.gap) return this.#store.remove(id);
-        this.#store.replace(id, { ...change, files, ended: true });
-        this.#keepWritten({ ...change, files });
+        const diffed = ownFiles({ ...change, files }).slice(0, MOST_DIFFED);
+        this.#keepWritten(diffed);
+        const masked = maskedDiffs(diffed, this.#store, this.#secrets);
+        this.#store.replace(id, { ...change, files, masked, ended: true });
       });
     } catch (error) {
       console.error(`What line ${change.line} of the trail changed could not be noted: ${headline(error)}`);
@@ -163,7 +167,7 @@ const keepers = new WeakMap<Host, Keeper>();
 export function keeperOf(host: Host): Keeper {
   const known = keepers.get(host);
   if (known) return known;
-  const keeper = new Keeper(host.stateDir);
+  const keeper = new Keeper(host.stateDir, host.secrets);
   keepers.set(host, keeper);
   host.onClose(() => keeper[Symbol.dispose]());
   return keeper;

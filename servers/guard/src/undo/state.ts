@@ -44,6 +44,8 @@ export interface Change {
   readonly undoes?: readonly number[];
   /** Why not all that the call may have changed was kept, as a clause. */
   readonly gap?: string | undefined;
+  /** The diffs of the files that hold a secret, masked by the process that knew it. */
+  readonly masked?: Readonly<Record<string, string>> | undefined;
   readonly ended: boolean;
 }
 

@@ -3,7 +3,9 @@ import type { FC } from 'hono/jsx';
 import type { PlanItem } from '../../define/steps.ts';
 import type { Step } from '../../plans/batch.ts';
 import { effectOfApproval } from '../../plans/messages.ts';
+import { namedPlans } from '../../plans/order.ts';
 import type { Plan } from '../../plans/plan.ts';
+import type { Origin } from '../../plans/sources.ts';
 import { placeOfPlan } from '../../plans/wording.ts';
 import { formatCount } from '../../text/quantities.ts';
 import type { Draft } from '../drafts.ts';
@@ -11,7 +13,7 @@ import type { Frame } from '../inbox.ts';
 import { Reason, Verdicts } from './decision.tsx';
 import { FirstItems } from './items.tsx';
 import { Alert, Layout, Notice } from './layout.tsx';
-import { batchPath, From, type Origin } from './origin.tsx';
+import { batchPath, From } from './origin.tsx';
 import { Facts, Question } from './summary.tsx';
 import { Text } from './text.tsx';
 
@@ -70,7 +72,7 @@ const Part: FC<{ entry: Entry; place: number; base: string }> = ({ entry, place,
       <Facts plan={plan} hasDiff={items.some(({ diff }) => diff)} brief />
       <p class="faint">
         <From origin={origin} />. <a href={`${base}/${plan.id}`}>Plan {plan.id}</a>
-        {plan.after.length > 0 && `, to run after ${plan.after.join(' and ')}`}.
+        {plan.after.length > 0 && `, to run after ${namedPlans(plan.after)}`}.
       </p>
     </section>
   );
@@ -88,7 +90,13 @@ export const BatchPage: FC<BatchView & { frame: Frame }> = ({
   csrf,
 }) => {
   if (entries.length === 0)
-    return <Notice frame={frame} title="None of these plans is waiting" text={problems.join('\n')} />;
+    return (
+      <Notice
+        frame={frame}
+        title={`None of these plans is waiting${problems.length > 0 ? ', as far as can be told' : ''}`}
+        text={problems.join('\n')}
+      />
+    );
   const ticked = entries.filter((entry) => entry.ticked).map(({ plan }) => plan);
   const count = formatCount(ticked.length, 'ticked plan');
   return (

@@ -1,7 +1,7 @@
 /** @jsxImportSource hono/jsx */
 import type { Child, FC } from 'hono/jsx';
 import type { PlanItem } from '../../define/steps.ts';
-import { type Standing, standingOf } from '../../plans/standing.ts';
+import type { Standing } from '../../plans/standing.ts';
 import type { Happening } from '../../plans/timeline.ts';
 import type { Undoable } from '../../plans/undoing.ts';
 import { forPeople, placeOf } from '../../plans/wording.ts';
@@ -21,6 +21,7 @@ const ENDINGS: Readonly<Record<string, Standing>> = {
   succeeded: ['good', 'Done'],
   failed: ['bad', 'Failed'],
   interrupted: ['bad', 'Nobody can tell how it ended'],
+  running: ['wait', 'Still running'],
   asked: ['wait', 'Stopped to ask'],
 };
 
@@ -35,9 +36,9 @@ const UNDONE: Readonly<Partial<Record<Undoable['status'], string>>> = {
 
 function outcomeOf({ line, ending, plan }: Moment): Standing {
   if (line.outcome !== 'started') return ['bad', `Did not run: ${line.outcome}`];
-  if (plan) return standingOf(plan);
-  if (ending?.partial) return ['bad', 'Only partly done'];
-  return ending ? (ENDINGS[ending.outcome] ?? ['wait', ending.outcome]) : ['wait', 'Still running'];
+  if ((plan ?? ending)?.partial) return ['bad', 'Only partly done'];
+  const ended = plan?.status ?? ending?.outcome ?? 'running';
+  return ENDINGS[ended] ?? ['wait', ended];
 }
 
 /** On what basis it ran or did not, and who decided. */

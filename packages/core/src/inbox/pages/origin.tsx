@@ -1,12 +1,7 @@
 /** @jsxImportSource hono/jsx */
 import type { FC } from 'hono/jsx';
+import type { Origin } from '../../plans/sources.ts';
 import { Text } from './text.tsx';
-
-/** Where a plan or a session comes from. */
-export interface Origin {
-  readonly server: string;
-  readonly project: string | undefined;
-}
 
 export const From: FC<{ origin: Origin }> = ({ origin: { server, project } }) => (
   <Text of={project ? `${server} in ${project}` : server} />

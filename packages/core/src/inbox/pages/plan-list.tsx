@@ -4,13 +4,14 @@ import type { Tab } from '../../plans/history.ts';
 import { afterApproval, timeLeft } from '../../plans/messages.ts';
 import { following } from '../../plans/order.ts';
 import type { Plan } from '../../plans/plan.ts';
+import type { Origin } from '../../plans/sources.ts';
 import { standingOf } from '../../plans/standing.ts';
 import { deciderOf, placeOfPlan } from '../../plans/wording.ts';
 import { storable } from '../../text/printable.ts';
 import { formatCount, formatDuration } from '../../text/quantities.ts';
 import type { Frame } from '../inbox.ts';
 import { Layout } from './layout.tsx';
-import { batchPath, From, type Origin } from './origin.tsx';
+import { batchPath, From } from './origin.tsx';
 import { type Counts, TABS, Tabs, tabPath } from './tabs.tsx';
 import { Text, Time } from './text.tsx';
 

@@ -4,8 +4,10 @@ import type { AuditEntry } from '../../audit/line.ts';
 import { versionOf } from '../../plans/batch.ts';
 import { REMEMBER_HINT, rememberChoices } from '../../plans/grants.ts';
 import { effectOfApproval } from '../../plans/messages.ts';
+import { namedPlans } from '../../plans/order.ts';
 import type { Plan } from '../../plans/plan.ts';
 import type { Found } from '../../plans/search.ts';
+import type { Origin } from '../../plans/sources.ts';
 import { whyNotApprover, whyNotRejecter } from '../../plans/terms.ts';
 import { placeOfPlan } from '../../plans/wording.ts';
 import { digest } from '../../text/json.ts';
@@ -14,7 +16,7 @@ import { deciderFor, type Frame, type Visitor } from '../inbox.ts';
 import { Reason, Verdicts } from './decision.tsx';
 import { Items } from './items.tsx';
 import { Alert, Layout } from './layout.tsx';
-import { From, type Origin, sessionPath } from './origin.tsx';
+import { From, sessionPath } from './origin.tsx';
 import { Selection, type Staying } from './selection.tsx';
 import { Facts, Question, Timeline } from './summary.tsx';
 import { Text } from './text.tsx';
@@ -163,7 +165,7 @@ export const PlanPage: FC<PlanView & { frame: Frame }> = ({
             ) : (
               <From origin={origin} />
             )}
-            {plan.after.length > 0 && `, to run after plan ${plan.after.join(' and ')}`}.
+            {plan.after.length > 0 && `, to run after ${namedPlans(plan.after)}`}.
           </p>
         </section>
         {isOpen && (mayReject || plan.status === 'waiting') && (

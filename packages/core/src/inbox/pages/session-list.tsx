@@ -17,7 +17,11 @@ export const SessionList: FC<{
 }> = ({ frame, sessions, older, counts, problems }) => (
   <Layout frame={frame} title="Sessions">
     <Tabs base={frame.base} current="sessions" counts={counts} problems={problems} />
-    <h1>{sessions.length > 0 ? 'Sessions' : 'No session is on record'}</h1>
+    <h1>
+      {sessions.length > 0
+        ? 'Sessions'
+        : `No session is on record${problems.length > 0 ? ', as far as can be told' : ''}`}
+    </h1>
     {sessions.map((session) => (
       <section>
         <h2>

@@ -5,7 +5,7 @@ import { forPeople } from '../../plans/wording.ts';
 import { formatCount } from '../../text/quantities.ts';
 import type { UndoResult } from '../../undo/take-back.ts';
 import type { Frame } from '../inbox.ts';
-import { Alert, Layout } from './layout.tsx';
+import { Layout, Notice } from './layout.tsx';
 import { type Moment, MomentView } from './moment.tsx';
 import { sessionPath } from './origin.tsx';
 import { Text } from './text.tsx';
@@ -27,12 +27,12 @@ export const UndoPage: FC<{
   csrf: string;
 }> = ({ frame, session, moments, problem, csrf }) => {
   const path = sessionPath(frame.base, session.id);
+  if (problem) return <Notice frame={frame} title="Nothing was undone" text={problem} />;
   const going = moments.filter(({ undo }) => undo?.canUndo);
   const staying = moments.filter(({ undo }) => !undo?.canUndo && undo?.status !== 'undone');
   const count = formatCount(going.length, 'change');
   return (
     <Layout frame={frame} title="Undo">
-      <Alert text={problem} />
       <h1>{going.length > 0 ? `Take back ${count}?` : 'None of this can be undone now'}</h1>
       {going.map((moment) => (
         <MomentView moment={moment} base={frame.base} />
@@ -45,6 +45,7 @@ export const UndoPage: FC<{
       ))}
       <form class="row" method="post" action={`${path}/undo`}>
         <input type="hidden" name="csrf" value={csrf} />
+        <input type="hidden" name="key" value={crypto.randomUUID().replaceAll('-', '')} />
         <input type="hidden" name="lines" value={going.map(({ line }) => line.line).join('_')} />
         {going.length > 0 && (
           <button class="primary" type="submit">

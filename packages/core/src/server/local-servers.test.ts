@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Timeline } from '../inbox/timelines.tsx';
 import { happeningsOf } from '../plans/timeline.ts';
@@ -16,19 +16,6 @@ async function work(home, sessions, then = (_sql) => {}) {
   await then(await services.store.open());
   await close();
 }
-
-const sessionsIn = async (local) =>
-  (await local.list().sources[0].services.audit.sessions.latest(9)).map(({ id }) => id);
-
-test('a store that was deleted and made anew is opened anew', async () => {
-  using home = temporaryFolder();
-  await using local = new LocalServers(home.path);
-  await work(home.path, ['old']);
-  expect(await sessionsIn(local)).toEqual(['old']);
-  rmSync(join(home.path, 'askfirst'), { recursive: true });
-  await work(home.path, ['new']);
-  expect(await sessionsIn(local)).toEqual(['new']);
-});
 
 test("an older release's store is copied once while it stays as it is", async () => {
   using home = temporaryFolder();

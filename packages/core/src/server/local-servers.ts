@@ -17,10 +17,10 @@ export function stateOf(name: string, stateHome: string): ServerState {
   return openState({ name, version: '', setup: () => ({}) }, { stateHome, transport: 'cli' });
 }
 
-/** Differs once a store has to be opened anew: when another file has its place or, if a copy is read, it has changed. */
-function stampOf(file: string, { frozen }: PlanSource): string {
+/** Differs once a store has been written to. Merely opening it makes an empty log. */
+function stampOf(file: string): string {
   const [main, log] = [file, `${file}-wal`].map((one) => statSync(one, { throwIfNoEntry: false }));
-  return [main?.ino, ...(frozen ? [main?.mtimeMs, log?.size ? log.mtimeMs : 0] : [])].join();
+  return `${main?.mtimeMs} ${log?.size ? log.mtimeMs : 0}`;
 }
 
 /** The stores of all the servers that have run as this user. Each is opened once, and new ones are found as they come. */
@@ -57,11 +57,11 @@ export class LocalServers implements AsyncDisposable {
 
   #sourceOf(name: string, file: string): Opened {
     const known = this.#opened.get(name);
-    if (known && known.stamp === stampOf(file, known)) return known;
+    if (known && (!known.frozen || known.stamp === stampOf(file))) return known;
     this.#opened.delete(name);
     void known?.close();
     const source = this.#open(name, file);
-    const opened = { ...source, stamp: stampOf(file, source) };
+    const opened = { ...source, stamp: stampOf(file) };
     this.#opened.set(name, opened);
     return opened;
   }

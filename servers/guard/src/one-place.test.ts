@@ -91,6 +91,22 @@ test('askfirst ends grants and undoes the latest change, whichever server made i
   expect([code, JSON.parse(out)[0].outcome, at.read('README.md')]).toEqual([0, 'undone', 'A shop.\n']);
 });
 
+test('a server whose undo cannot be run holds `askfirst undo` up only if its change may be the latest', async () => {
+  await using at = desk();
+  put(at.path('old.log'), 'x');
+  const safeOps = await at.safeOps({ answers: [accept({ confirm: true, reason: 'Old' })] });
+  await safeOps.call('safe_delete_files', { directory: at.top, pattern: '*.log', mode: 'delete' });
+  using store = new Database(storeOf(at, 'safe-ops'));
+  store.run('DELETE FROM askfirst_sessions');
+  expect((await at.askfirst('undo')).err).toContain('Which change is the latest cannot be told');
+  await (await at.guard([], { answers: [accept({ confirm: true })] })).call(...writing(at, 'a.md', 'a'));
+  expect((await at.askfirst('undo')).out).toContain(`Remove ${at.path('a.md')}`);
+  expect(await at.askfirst('undo', '--list')).toMatchObject({
+    code: 1,
+    err: expect.stringContaining('safe-ops'),
+  });
+});
+
 test('a store that cannot be read is named, and one of an older release is read and left as it is', async () => {
   await using at = desk();
   const guard = await at.guard();

@@ -1,5 +1,5 @@
 import { shorten, ToolError } from '@askfirst/core';
-import { loadDeciding, originOf, type PlanSource } from '@askfirst/core/runtime';
+import { loadDeciding, messageOf, originOf, type PlanSource } from '@askfirst/core/runtime';
 import { UsageError } from '../flags.ts';
 import { jsonText, print, table } from '../output.ts';
 import type { CommandCall } from './command.ts';
@@ -11,16 +11,34 @@ type Undoing = InstanceType<Deciding['Undoing']>;
 /** A server's undo, through the program that last served it. */
 async function undoingOf({ services, frozen }: PlanSource): Promise<Undoing> {
   const [latest] = await services.audit.sessions.latest(1);
-  const undoing = !frozen && (await loadDeciding()).Undoing.of(services, latest);
+  if (frozen) throw new ToolError(`${services.name} last ran as an older release. Use its own \`undo\`.`);
+  const undoing = (await loadDeciding()).Undoing.of(services, latest);
   if (undoing) return undoing;
-  throw new ToolError(`It has not said how it is started. Use \`${services.name} undo\`.`);
+  throw new ToolError(
+    `${services.name} has made no change since its upgrade, so how it is started is not known. Use its own \`undo\`.`,
+  );
 }
 
+async function lastStartIn({ services }: PlanSource): Promise<number | undefined> {
+  const sql = await services.store.open();
+  const [row] = await sql<
+    { at: number }[]
+  >`SELECT at FROM askfirst_audit WHERE outcome = 'started' ORDER BY seq DESC LIMIT 1`;
+  return row?.at;
+}
+
+/** What the servers keep, oldest first. One whose `undo` cannot be run is among `unasked`. */
 async function changesIn(servers: Servers) {
+  const unasked: { startedAt: number; problem: string }[] = [];
   const { found, problems } = await (await loadDeciding()).fromEach(servers, async (source) => {
-    const sql = await source.services.store.open();
-    if ((await sql`SELECT 1 FROM askfirst_audit WHERE outcome = 'started' LIMIT 1`).length === 0) return [];
-    const kept = await (await undoingOf(source)).find();
+    const startedAt = await lastStartIn(source);
+    if (startedAt === undefined) return [];
+    const kept = await undoingOf(source)
+      .then((undoing) => undoing.find())
+      .catch((error: unknown) => {
+        unasked.push({ startedAt, problem: messageOf(error) });
+        return [];
+      });
     return Promise.all(
       kept.map(async (change) => ({
         id: `${source.services.name}:${change.line}`,
@@ -29,11 +47,16 @@ async function changesIn(servers: Servers) {
       })),
     );
   });
-  return { changes: found.sort((a, b) => a.time.localeCompare(b.time) || a.line - b.line), problems };
+  return {
+    changes: found.sort((a, b) => a.time.localeCompare(b.time) || a.line - b.line),
+    problems,
+    unasked,
+  };
 }
 
 async function list(servers: Servers, json: unknown): Promise<number> {
-  const { changes, problems } = await changesIn(servers);
+  const { changes, problems, unasked } = await changesIn(servers);
+  problems.push(...unasked.map(({ problem }) => problem));
   const rows = changes.map(({ id, project = '-', time, tool, status, summary }) => [
     id,
     project,
@@ -48,14 +71,16 @@ async function list(servers: Servers, json: unknown): Promise<number> {
   return exitAfter(problems);
 }
 
-/** The ID of the latest change that still stands. It is not guessed while a server cannot be read. */
+/** The ID of the latest change that still stands. It is not guessed while a server that may have a later one cannot be asked. */
 async function latestIn(servers: Servers): Promise<string> {
-  const { changes, problems } = await changesIn(servers);
+  const { changes, problems, unasked } = await changesIn(servers);
+  const latest = changes.findLast(({ canUndo, status }) => canUndo || status === 'running');
+  for (const { startedAt, problem } of unasked)
+    if (!latest || startedAt >= Date.parse(latest.time)) problems.push(problem);
   if (problems.length > 0)
     throw new ToolError(
       `Which change is the latest cannot be told. Name one, or give --server.\n${problems.join('\n')}`,
     );
-  const latest = changes.findLast(({ canUndo, status }) => canUndo || status === 'running');
   if (!latest) throw new ToolError('There is nothing to undo.');
   return latest.id;
 }

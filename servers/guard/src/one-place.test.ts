@@ -314,4 +314,9 @@ test("a timeline's diffs hide what the trail hides, and two clicks make one undo
   );
   expect((await at.askfirst('audit')).out.match(/ requested /g).length).toBe(1);
   expect(at.read('a.env')).toEndWith('C=1\n');
+
+  using store = new Database(storeOf(at, 'askfirst-guard'));
+  store.run('UPDATE askfirst_sessions SET program = ?', [JSON.stringify([at.path('gone')])]);
+  const unknown = await list.read(path);
+  expect([unknown.includes('could not be found out'), unknown.includes('no undo')]).toEqual([true, false]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { forPeople, placeOf } from './wording.ts';
+import { forPeople, placeOf, resultOf } from './wording.ts';
 
 test.each([
   'Call to the payments API failed with 500.',
@@ -19,6 +19,9 @@ test.each([
     'It was called off. Do not try again unless the user asks. Nothing changed.',
     'It was called off. Nothing changed.',
   ],
+  ['It is denied (a rule). Do not try to reach the same end in another way.', 'It is denied (a rule).'],
+  ['It needs a `reason`. Call again with one that says why.', 'It needs a `reason`.'],
+  ['The service may be down: tell the user.', 'The service may be down.'],
   ['It may be live. Tell the user. Deploy it again.', 'It may be live. Deploy it again.'],
   ['Skipped 2 hidden files. Pass `include_hidden: true` to include them.', 'Skipped 2 hidden files.'],
   ['Moved.\nTo undo, call restore_files with operation: "op-1", or run `bun a/main.ts undo op-1`.', 'Moved.'],
@@ -32,6 +35,11 @@ test.each([
   ],
 ])('advice for the model is left out of %j', (result, shown) => {
   expect(forPeople(result)).toBe(shown);
+});
+
+test("an approver's reason is never taken for advice", () => {
+  const result = 'Rejected by bob: Too wide. Make a new plan.';
+  expect(resultOf({ status: 'rejected', result })).toBe(result);
 });
 
 test('a row names the file, host or recipient, or else the arguments', () => {

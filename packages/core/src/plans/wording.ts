@@ -9,15 +9,17 @@ const PLACE =
  * out, because a result may be anybody's text, and "Call failed." is an outcome.
  */
 const ADVICE = [
-  /Call (?:it )?again(?:,? without `plan`)?(?: to (?:ask anew|deploy it anew|make a new one))?/,
+  /Call (?:it |find_duplicates )?again(?:,? (?:with|without|to) [^.\n]{1,200})?/,
   /Call that one first: call \S+ [^.\n]{1,80}/,
-  /Do not try (?:those )?again unless the user asks/,
-  /Make a new plan|Tell the user/,
-  /Pass `\w+(?:: true)?` to [a-z ]{1,40}/,
+  /Do not try (?:(?:those )?again unless the user asks|to reach the same end in another way)/,
+  /Make a new plan|Tell the user|Use what the user said, or ask them: do not guess/,
+  /Pass (?:`|it to that tool|that as `|a tag or a commit)[^.\n]{0,200}/,
   /To undo, call restore_files with operation: "[\w-]+", or run `[^`\n]+`/,
 ];
+const CLAUSES =
+  /: (?:call deployment_status \{[^}\n]*\} until it ends|call again without `plan`[a-z ]*|tell the user)(?=\.)/;
 const FOR_THE_MODEL = new RegExp(
-  `(?<=^|[.!?] |\\n)(?:${ADVICE.map(({ source }) => source).join('|')})\\.(?: |(?=\\n|$))|: call deployment_status \\{[^}\\n]*\\} until it ends`,
+  `(?<=^|[.!?] |\\n)(?:${ADVICE.map(({ source }) => source).join('|')})\\.(?: |(?=\\n|$))|${CLAUSES.source}`,
   'g',
 );
 
@@ -47,6 +49,11 @@ export const placeOfPlan = ({ shown }: Plan): string => placeOf(shown.args, show
 /** A result as a person should read it. What it says to the model would only puzzle them. */
 export function forPeople(result: string): string {
   return result.replace(FOR_THE_MODEL, '').trim();
+}
+
+/** What came of a plan, for a person. A rejection is a person's own words. */
+export function resultOf({ status, result = '' }: Plan): string {
+  return status === 'rejected' ? result : forPeople(result);
 }
 
 /** Who decided on a plan, if anyone did. */

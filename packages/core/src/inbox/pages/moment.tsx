@@ -4,7 +4,7 @@ import type { PlanItem } from '../../define/steps.ts';
 import type { Standing } from '../../plans/standing.ts';
 import type { Happening } from '../../plans/timeline.ts';
 import type { Undoable } from '../../plans/undoing.ts';
-import { forPeople, placeOf } from '../../plans/wording.ts';
+import { forPeople, placeOf, resultOf } from '../../plans/wording.ts';
 import { storable } from '../../text/printable.ts';
 import { FirstItems } from './items.tsx';
 import { WAYS } from './summary.tsx';
@@ -44,7 +44,7 @@ function outcomeOf({ line, ending, plan }: Moment): Standing {
 /** On what basis it ran or did not, and who decided. */
 function basisOf({ line: { outcome, via, approver, summary, reason }, plan }: Moment): string {
   const why = reason && reason !== plan?.reason ? ` “${reason}”` : '';
-  if (outcome !== 'started') return forPeople(plan?.result ?? (plan ? '' : summary));
+  if (outcome !== 'started') return plan ? resultOf(plan) : forPeople(summary);
   if (via === 'grant') return `${summary} That grant is from ${approver}.`;
   if (via === 'dialog' || via === 'client') return summary;
   return via === 'waived' || !via

@@ -4,7 +4,7 @@ import type { AuditEntry } from '../../audit/line.ts';
 import { afterApproval, timeLeft } from '../../plans/messages.ts';
 import type { Plan } from '../../plans/plan.ts';
 import { standingOf } from '../../plans/standing.ts';
-import { forPeople } from '../../plans/wording.ts';
+import { resultOf } from '../../plans/wording.ts';
 import { formatCount } from '../../text/quantities.ts';
 import { Text, Time } from './text.tsx';
 
@@ -31,7 +31,7 @@ function factsOf(plan: Plan): [term: string, text: string][] {
     );
   if (leftOut.length > 0)
     facts.push(['Left out', `${leftOut.length} of ${formatCount(plan.count, 'item')}, by the approver`]);
-  if (result) facts.push(['Outcome', status === 'rejected' ? result : forPeople(result)]);
+  if (result) facts.push(['Outcome', resultOf(plan)]);
   facts.push(['Plan', status === 'waiting' ? `${plan.id}, which expires in ${timeLeft(plan)}` : plan.id]);
   return facts;
 }

@@ -87,7 +87,7 @@ test('ticks and the reason survive paging, searching and a lapsed sign-in, and o
   ]);
   await page.reload();
   expect(await textOf(page)).toMatch(
-    /done for the ticked items.*Checked the archive\.\nTwo stay.*Left out: api-2\.log/s,
+    /done for the ticked items.*Left out: api-2\.log.*Checked the archive\.\nTwo stay/s,
   );
 });
 

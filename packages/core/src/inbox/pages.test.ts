@@ -158,3 +158,16 @@ test('behind a proxy, links and cookies follow the public URL', async () => {
   expect(headers.get('location')).toBe('/team/approvals');
   expect(headers.get('set-cookie')).toContain('Path=/team/approvals; HttpOnly; Secure');
 });
+
+test('a sign-in leads back to the batch or the timeline that asked for it, and nowhere else', async () => {
+  await using at = await waiting();
+  const after = async (next) =>
+    (await visitor(at.url).signIn('alice', PASSPHRASE, { next })).headers.get('location');
+  const offeredAt = async (place) =>
+    /name="next" value="(.*?)"/.exec(await visitor(new URL(place, at.url).href).read())[1];
+  for (const place of ['batch', 'batch?session=a-1', 'sessions/a%20b', at.plan])
+    expect(await after(await offeredAt(place))).toBe(`/approvals/${place}`);
+  expect(await offeredAt('sessions/a-1/undo?line=3')).toBe('sessions/a-1');
+  for (const place of ['/example.com', 'sessions/../../mcp', 'batch?session=a\r\nX: y'])
+    expect(await after(place)).toBe('/approvals');
+});

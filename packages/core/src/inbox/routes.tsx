@@ -8,12 +8,20 @@ import { showBatch, submitBatch } from './batches.tsx';
 import { type Inbox, PAGES_PATH, type Visitor } from './inbox.ts';
 import { planList, sessionList } from './lists.tsx';
 import { Notice } from './pages/layout.tsx';
+import { batchPath, sessionPath } from './pages/origin.tsx';
 import { type PageContext, type PagesEnv, protection } from './protection.ts';
 import { Review } from './review.tsx';
 import { planId, SignInRoutes } from './sign-in.tsx';
 import { Timeline } from './timelines.tsx';
 
 type Page = (c: PageContext, visitor: Visitor) => Promise<Response>;
+
+/** The batch or the timeline that a request is about, for the sign-in to lead back to. */
+function placeOf({ req }: PageContext): string {
+  const session = req.param('session');
+  if (session) return sessionPath('', session).slice(1);
+  return req.path.endsWith('/batch') ? batchPath('', req.query('session')).slice(1) : '';
+}
 
 /** Adds the pages on which approvers sign in, read whole plans, decide, and look back. */
 export function addApprovalPages(parent: Hono, inbox: Inbox, site: Site): void {
@@ -26,7 +34,8 @@ export function addApprovalPages(parent: Hono, inbox: Inbox, site: Site): void {
     const { visitor } = c.var.frame;
     if (visitor) return page(c, visitor);
     const message = 'Your sign-in had ended, so that did nothing. Sign in, and do it again.';
-    return c.req.method === 'GET' ? signIn.page(c, '') : signIn.again(c, '', { message }, 403);
+    const next = placeOf(c);
+    return c.req.method === 'GET' ? signIn.page(c, next) : signIn.again(c, next, { message }, 403);
   };
   const ofSession = (action: 'show' | 'revoke' | 'showUndo' | 'undo') =>
     signedIn(async (c, visitor) => {

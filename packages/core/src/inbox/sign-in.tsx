@@ -31,6 +31,11 @@ export function planId(text: string | null | undefined): string {
   return text && /^[0-9a-z]{1,64}$/i.test(text) ? text.toLowerCase() : '';
 }
 
+/** Where under the pages a sign-in may lead on to: a plan, a batch or a session. */
+function placeIn(text: string | null | undefined): string {
+  return text && /^(batch\?session=|sessions\/)[\w%-]{1,200}$/.test(text) ? text : planId(text);
+}
+
 /** Signing in and out: by passphrase, and through the issuer. */
 export class SignInRoutes {
   readonly #inbox: Inbox;
@@ -46,7 +51,7 @@ export class SignInRoutes {
   }
 
   addTo(app: Hono<PagesEnv>): void {
-    app.get('/sign-in', (c) => c.redirect(this.#pathOf(planId(c.req.query('plan'))), 303));
+    app.get('/sign-in', (c) => c.redirect(this.#pathOf(c.req.query('next') ?? ''), 303));
     app.post('/sign-in', (c) => this.#byPassphrase(c));
     app.get('/sign-in/issuer', (c) => this.#toIssuer(c));
     app.get(CALLBACK_PATH, (c) => this.#fromIssuer(c));
@@ -54,13 +59,13 @@ export class SignInRoutes {
     app.post('/sign-out', (c) => this.#signOut(c));
   }
 
-  /** The sign-in page, which leads on to a plan or to the list. */
-  async page(c: PageContext, plan: string, note?: Note, status: 200 | 403 | 429 = 200): Promise<Response> {
+  /** The sign-in page, which leads on to `place`, or else to the list. */
+  async page(c: PageContext, place: string, note?: Note, status: 200 | 403 | 429 = 200): Promise<Response> {
     const { singleSignOn, approvers } = this.#inbox;
     const passphrases = !singleSignOn || (await approvers.names()).length > 0;
     const { name, message, takesCode } = note ?? this.#take<Note>(c, 'note') ?? {};
     const view = {
-      plan,
+      place: placeIn(place),
       passphrases,
       issuer: singleSignOn?.title,
       name: name && String(name),
@@ -71,14 +76,14 @@ export class SignInRoutes {
   }
 
   /** Sends someone to sign in, and says why. */
-  again(c: PageContext, plan: string, note: Note, status: 403 | 429): Promise<Response> | Response {
-    if (!isBrowser(c)) return this.page(c, plan, note, status);
+  again(c: PageContext, place: string, note: Note, status: 403 | 429): Promise<Response> | Response {
+    if (!isBrowser(c)) return this.page(c, place, note, status);
     this.#keep(c, `${this.#cookie}-note`, JSON.stringify(note), NOTE_SECONDS);
-    return c.redirect(this.#pathOf(plan), 303);
+    return c.redirect(this.#pathOf(place), 303);
   }
 
-  #pathOf(plan: string): string {
-    return plan ? `${this.#base}/${plan}` : this.#base;
+  #pathOf(place: string): string {
+    return placeIn(place) ? `${this.#base}/${placeIn(place)}` : this.#base;
   }
 
   /** Lax keeps a link from a chat signed in, and still withholds the cookie from other sites' forms. */
@@ -106,7 +111,7 @@ export class SignInRoutes {
 
   async #byPassphrase(c: PageContext): Promise<Response> {
     const { form } = c.var;
-    const plan = planId(form.get('plan'));
+    const place = form.get('next') ?? '';
     const name = (form.get('name') ?? '').slice(0, 257).toWellFormed();
     // Several approvers may share a browser.
     const passCookie = `${this.#cookie}-pass-${digest(foldName(name)).slice(0, 8)}`;
@@ -115,47 +120,47 @@ export class SignInRoutes {
     const outcome = await this.#inbox.approvers.signIn(name, form.get('passphrase') ?? '', held);
     if (typeof outcome === 'string') {
       const note = { name, message: REFUSALS[outcome], takesCode: outcome !== 'wrong' || Boolean(code) };
-      return this.again(c, plan, note, outcome === 'wrong' ? 403 : 429);
+      return this.again(c, place, note, outcome === 'wrong' ? 403 : 429);
     }
     this.#keep(c, this.#cookie, outcome.secret, SIGN_IN_MS / 1000);
     this.#keep(c, passCookie, outcome.pass, PASS_MS / 1000);
-    return c.redirect(this.#pathOf(plan), 303);
+    return c.redirect(this.#pathOf(place), 303);
   }
 
   async #toIssuer(c: PageContext): Promise<Response> {
-    const plan = planId(c.req.query('plan'));
+    const place = c.req.query('next') ?? '';
     try {
       const begun = await this.#inbox.singleSignOn?.begin();
-      if (!begun) return c.redirect(this.#pathOf(plan), 303);
+      if (!begun) return c.redirect(this.#pathOf(place), 303);
       // Each attempt has a cookie of its own, so that two tabs can sign in at once.
       this.#keep(
         c,
         `${this.#cookie}-${begun.attempt.state.slice(0, 8)}`,
-        JSON.stringify({ ...begun.attempt, plan }),
+        JSON.stringify({ ...begun.attempt, place: placeIn(place) }),
         ATTEMPT_SECONDS,
       );
       return c.redirect(begun.url, 303);
     } catch (error) {
-      if (error instanceof ToolError) return this.again(c, plan, { message: error.message }, 403);
+      if (error instanceof ToolError) return this.again(c, place, { message: error.message }, 403);
       throw error;
     }
   }
 
   async #fromIssuer(c: PageContext): Promise<Response> {
     const { singleSignOn } = this.#inbox;
-    const attempt = this.#take<Attempt & { plan: string }>(
+    const attempt = this.#take<Attempt & { place: string }>(
       c,
       (c.req.query('state') ?? '').slice(0, 8).replace(/[^\w-]/g, ''),
     );
-    const plan = planId(attempt?.plan);
+    const place = attempt?.place ?? '';
     try {
       if (!singleSignOn || !attempt?.state)
         throw new ToolError('That sign-in began in another browser, or took too long. Try again.');
       const secret = await singleSignOn.finish(new URL(c.req.url).search, attempt);
       this.#keep(c, this.#cookie, secret, SIGN_IN_MS / 1000);
-      return c.redirect(this.#pathOf(plan), 303);
+      return c.redirect(this.#pathOf(place), 303);
     } catch (error) {
-      if (error instanceof ToolError) return this.again(c, plan, { message: error.message }, 403);
+      if (error instanceof ToolError) return this.again(c, place, { message: error.message }, 403);
       throw error;
     }
   }

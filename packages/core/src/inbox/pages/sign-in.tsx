@@ -5,8 +5,8 @@ import { Alert, Layout } from './layout.tsx';
 
 /** What the sign-in page shows. */
 export interface SignInView {
-  /** The plan to go on to. */
-  readonly plan: string;
+  /** The page to go on to. */
+  readonly place: string;
   /** The issuer, if approvers can sign in there. */
   readonly issuer: string | undefined;
   readonly passphrases: boolean;
@@ -19,7 +19,7 @@ export interface SignInView {
 /** What every address shows until an approver signs in. It says nothing of any plan. */
 export const SignIn: FC<SignInView & { frame: Frame }> = ({
   frame,
-  plan,
+  place,
   issuer,
   passphrases,
   name,
@@ -32,7 +32,7 @@ export const SignIn: FC<SignInView & { frame: Frame }> = ({
       <Alert text={message} />
       {issuer && (
         <p>
-          <a class="button primary" href={`${frame.base}/sign-in/issuer?plan=${plan}`}>
+          <a class="button primary" href={`${frame.base}/sign-in/issuer?next=${encodeURIComponent(place)}`}>
             Sign in with {issuer}
           </a>
         </p>
@@ -40,7 +40,7 @@ export const SignIn: FC<SignInView & { frame: Frame }> = ({
       {passphrases && (
         <>
           <form method="post" action={`${frame.base}/sign-in`}>
-            <input type="hidden" name="plan" value={plan} />
+            <input type="hidden" name="next" value={place} />
             <label for="name">Name</label>
             <input
               id="name"

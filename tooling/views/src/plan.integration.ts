@@ -58,7 +58,7 @@ test('a waiting plan opens its page, cannot be approved from the view, and then 
 
   await approveAtTerminal(chat, plan);
   await seen(view, 'Approved, and done');
-  await seen(view, 'restore_files');
+  await seen(view, 'To undo, run');
   expect(existsSync(join(chat.home, 'app/api.log'))).toBe(false);
   expect(await view.getByRole('button').allInnerTexts()).toEqual(['Search']);
   await expectToFit(shown);

@@ -26,7 +26,7 @@ export function settled<T>(given: T, subject: string): T {
 
 /** Refuses a key that the framework does not know, and names the nearest that it does. It may be a safety setting. */
 export function checkKeys(given: object | undefined, known: object, subject: string): void {
-  for (const key in settled(given, subject)) {
+  for (const key of Object.keys(settled(given, subject) ?? {})) {
     if (Object.hasOwn(known, key)) continue;
     const names = Object.keys(known);
     const nearest = closest(SYNONYMS.get(key) ?? key, names);

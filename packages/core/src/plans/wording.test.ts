@@ -24,7 +24,10 @@ test.each([
   ['The service may be down: tell the user.', 'The service may be down.'],
   ['It may be live. Tell the user. Deploy it again.', 'It may be live. Deploy it again.'],
   ['Skipped 2 hidden files. Pass `include_hidden: true` to include them.', 'Skipped 2 hidden files.'],
-  ['Moved.\nTo undo, call restore_files with operation: "op-1", or run `bun a/main.ts undo op-1`.', 'Moved.'],
+  [
+    'Moved.\nTo undo, call restore_files with operation: "op-1", or run `bun a/main.ts undo op-1`.',
+    'Moved.\nTo undo, run `bun a/main.ts undo op-1`.',
+  ],
   [
     'It has not succeeded yet: call deployment_status {id: "d-1", wait: true} until it ends.',
     'It has not succeeded yet.',

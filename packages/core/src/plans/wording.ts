@@ -14,10 +14,9 @@ const ADVICE = [
   /Do not try (?:(?:those )?again unless the user asks|to reach the same end in another way)/,
   /Make a new plan|Tell the user|Use what the user said, or ask them: do not guess/,
   /Pass (?:`|it to that tool|that as `|a tag or a commit)[^.\n]{0,200}/,
-  /To undo, call restore_files with operation: "[\w-]+", or run `[^`\n]+`/,
 ];
 const CLAUSES =
-  /: (?:call deployment_status \{[^}\n]*\} until it ends|call again without `plan`[a-z ]*|tell the user)(?=\.)/;
+  /: (?:call deployment_status \{[^}\n]*\} until it ends|call again without `plan`[a-z ]*|tell the user)(?=\.)|(?<=To undo, )call restore_files with operation: "[\w-]+", or /;
 const FOR_THE_MODEL = new RegExp(
   `(?<=^|[.!?] |\\n)(?:${ADVICE.map(({ source }) => source).join('|')})\\.(?: |(?=\\n|$))|${CLAUSES.source}`,
   'g',

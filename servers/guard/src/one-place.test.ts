@@ -178,7 +178,7 @@ test('a later write can be approved alone, and does not run if the file is not a
   const calls = ['one\n', 'two\n', 'three\n'].map((content) => writing(at, 'README.md', content));
   const plans = [];
   for (const call of calls) plans.push(await planOf(guard, call));
-  expect(await planOf(guard, calls[0])).toBe(plans[0]);
+  expect(await planOf(guard, calls[2])).toBe(plans[2]);
   expect((await at.type(['approve', plans[1]], [CONFIRM, ['Only this call', '\r']])).screen).toContain(
     '-A shop.',
   );
@@ -257,6 +257,20 @@ test('for any writes, edits and ticks, a file ends as the diffs that were shown 
   await fc.assert(property, { seed: 7, numRuns: 12, endOnFailure: true });
   expect(followed).toBeGreaterThan(10);
 });
+
+test.each([[[]], [['--run-on-approval']]])(
+  'writes of A, B and A again leave A, with the flags %j',
+  async (flags) => {
+    await using at = desk();
+    const guard = await at.guard(flags);
+    const calls = ['A\n', 'B\n', 'A\n'].map((content) => writing(at, 'a.md', content));
+    for (const call of calls) await guard.call(...call);
+    const shown = await approveTicked(at);
+    expect(shown.map(({ diff }) => diff.match(/^[+-]\w/gm).join(' '))).toEqual(['+A', '-A +B', '-B +A']);
+    for (const call of calls) expect((await guard.call(...call)).isError).toBeFalsy();
+    expect(at.read('a.md')).toBe('A\n');
+  },
+);
 
 test('an edit that would now land on another line than was shown does not run', async () => {
   await using at = desk();

@@ -38,9 +38,11 @@ export async function variantsOf(
   const owner = round.peer.user.name;
   const open = await services.plans.unexpired(
     ['waiting', 'approved'],
-    (sql) => sql`owner = ${owner} AND targets IS NOT NULL AND call_digest <> ${callDigest}`,
+    (sql) => sql`owner = ${owner} AND targets IS NOT NULL`,
   );
-  const earlier = open.filter((plan) => touches(plan, targets));
+  const line = open.filter((plan) => touches(plan, targets));
+  // A call follows a plan of its own only if another has come between them.
+  const earlier = line.slice(0, line.findLastIndex((plan) => plan.callDigest !== callDigest) + 1);
   if (earlier.length > MOST_EARLIER) return [];
   const hide = await services.audit.masks.forApprovers();
   const variants: Variant[] = [];

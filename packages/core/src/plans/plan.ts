@@ -58,6 +58,8 @@ export interface Plan {
   readonly count: number;
   /** Equal for plans that would do the same. */
   readonly digest: string;
+  /** Equal for plans of one tool, options and arguments. */
+  readonly callDigest: string | undefined;
   /** What approving takes, once the plan has had to wait. */
   readonly terms: Terms | undefined;
   readonly shown: Shown;
@@ -102,7 +104,6 @@ export interface PlanRow {
   status: PlanStatus;
   options: string;
   tool_version: string | null;
-  /** Equal for plans of one tool, options and arguments. */
   call_digest: string | null;
   args: string;
   parsed: string;
@@ -182,6 +183,7 @@ export function toPlan(row: PlanRow): Plan {
     data: JSON.parse(row.data ?? 'null'),
     count: Number(row.item_count),
     digest: row.digest ?? '',
+    callDigest: row.call_digest ?? undefined,
     terms,
     shown: parsed(row.shown) ?? { question: terms?.message ?? '', args },
     reason: row.asked_reason ?? undefined,

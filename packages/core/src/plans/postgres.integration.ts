@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { findPrunable, pruneTrail } from '../audit/prune.ts';
 import { verifyTrail } from '../audit/verify.ts';
-import { checkTeamInbox } from '../fixtures/editing.ts';
+import { checkRetries, checkTeamInbox } from '../fixtures/editing.ts';
 import { checkIsolation } from '../fixtures/isolation.ts';
 import { playModel, RECORDED } from '../fixtures/model.ts';
 import { cluster } from '../fixtures/postgres.ts';
@@ -69,3 +69,6 @@ test("a question cannot leave a server's transaction open, and what is kept in o
 
 test("a team's pages decide on a batch, tell of its session, and find who decided", async () =>
   checkTeamInbox({ store: await postgres.database() }));
+
+test('an agent that retries its writes in turn keeps its first plans', async () =>
+  checkRetries({ store: await postgres.database() }));

@@ -5,6 +5,7 @@ import { searchable } from '../text/names.ts';
 import { toolHasChanged } from './binding.ts';
 import { approvalColumns, shownColumns, termsColumns } from './columns.ts';
 import { type Plan, type PlanRow, toPlan } from './plan.ts';
+import { retriedBy } from './retries.ts';
 import type { ServedTool } from './services.ts';
 import type { Terms } from './terms.ts';
 
@@ -45,7 +46,7 @@ async function checkRoom(sql: SQL, owner: string): Promise<void> {
 
 /**
  * Puts a plan before the approvers, and gives the plan that they will see. That is an identical one,
- * if a new plan finds one there on the same terms. `undefined` if the plan has moved on meanwhile.
+ * if a new plan retries one on the same terms. `undefined` if the plan has moved on meanwhile.
  */
 export async function putToWait(
   bound: ServedTool,
@@ -72,9 +73,10 @@ export async function putToWait(
   // Looking and changing are one step, so of many identical calls one plan waits.
   return plans.together(async (move, sql) => {
     const twins = await duplicatesOf(sql, plan);
-    const duplicate = (fresh ? twins : []).find(
+    const alike = (fresh ? twins : []).filter(
       (other) => JSON.stringify(other.terms) === columns.terms && !toolHasChanged(bound, other),
     );
+    const duplicate = await retriedBy(move, sql, plan, alike);
     if (!duplicate) {
       await checkRoom(sql, plan.owner);
       // They have the same items, so what was unticked in one must not come back ticked in the next.

@@ -66,3 +66,19 @@ test("a secret is masked as an object's key, and so is the key in a URL", async 
     [MASK]: `with ${MASK}`,
   });
 });
+
+test.each([
+  ['a result', {}, 'The call did run'],
+  ['a result with a long number', { core: '12345678901234567890' }, 'The call did run'],
+  ['an error', { isError: true }, 'The outcome is unknown'],
+])('%s that is nested too deeply is held back, and the cause is named', async (_, shape, ofWrite) => {
+  await using here = site();
+  const { command, calls } = here.scripted('a');
+  const client = await here.guard({ a: { command, timeout: '3s' } }, { answers: [yes] });
+  const args = { act: 'nest', depth: 50_000, ...shape };
+  const [read, write] = [await client.call('look', args), await client.call('change', args)];
+  for (const result of [read, write])
+    expect(result).toMatchObject({ isError: true, text: expect.stringContaining('over 500 levels deep') });
+  expect([write.text, calls().length]).toEqual([expect.stringContaining(ofWrite), 2]);
+  expect((await client.call('look', { act: 'nest', depth: 499 })).isError).toBe(false);
+});

@@ -23,7 +23,9 @@ import {
   isSessionUnknown,
   isTimeout,
   NoAnswer,
+  TooDeep,
   wasTurnedAway,
+  whyTooDeep,
 } from './failure.ts';
 import { Pacing } from './pacing.ts';
 import { attributedData, putQuestion, QUESTION_METHODS } from './questions.ts';
@@ -167,6 +169,8 @@ export class Connection {
           sending,
         );
       }
+      const tooDeep = whyTooDeep(name, result);
+      if (tooDeep) throw new TooDeep(tooDeep);
       return this.#secrets.hideIn(withoutServerInfo(withDigits(result)), MASK);
     } catch (error) {
       throw this.#failureOf(error, caller, rounds > 0);
@@ -272,8 +276,11 @@ export class Connection {
   /** `begun` says that the server took an earlier round of the request. */
   #failureOf(error: unknown, caller: Waiter | undefined, begun: boolean): Error {
     const { name } = this.#settings;
+    if (error instanceof TooDeep) return error;
     if (isErrorAnswer(error)) {
       const { code, message, data } = error;
+      const tooDeep = whyTooDeep(name, data);
+      if (tooDeep) return new NoAnswer(tooDeep, true);
       return new ErrorAnswer(
         this.#secrets.hideIn({ code, message, data: attributedData(name, code, withDigits(data)) }, MASK),
       );

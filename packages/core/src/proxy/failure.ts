@@ -18,6 +18,23 @@ export class NoAnswer extends Error {
   }
 }
 
+/** Masking, checking and sending an answer all recurse. */
+const DEEPEST_ANSWER = 500;
+
+/** A result that came, but cannot be passed on. */
+export class TooDeep extends Error {}
+
+function isDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeper(inner, levels - 1));
+}
+
+/** Why a server's answer has to be held back, if it has to. */
+export function whyTooDeep(server: string, answer: unknown): string | undefined {
+  if (!isDeeper(answer, DEEPEST_ANSWER)) return undefined;
+  return `The answer of ${server} was held back: it is nested over ${DEEPEST_ANSWER} levels deep.`;
+}
+
 /** The server answered with a JSON-RPC error. */
 export class ErrorAnswer extends Error {
   readonly code: number;
@@ -65,6 +82,11 @@ export function describe(error: unknown): string {
 export function toToolError(error: unknown, isWrite = false): unknown {
   if (error instanceof ErrorAnswer)
     return new ToolError(error.message, { jsonrpc: { code: error.code, data: error.data } });
+  if (error instanceof TooDeep && isWrite)
+    return new ToolError(`The call did run, so do not repeat it. Check what it changed.\n${error.message}`, {
+      status: 'outcome_unknown',
+    });
+  if (error instanceof TooDeep) return new ToolError(error.message);
   if (!(error instanceof NoAnswer)) return error;
   if (!isWrite) return new ToolError(error.message, { status: 'unavailable' });
   if (!error.mayHaveRun)

@@ -77,7 +77,12 @@ export function parseMessage(json: string): unknown {
   };
   const isData =
     typeof message?.method === 'string' && !('id' in message) && !OF_THE_PROTOCOL.test(message.method);
-  for (const path of isData ? [['params', '*']] : DATA) restore(message, path, exact);
+  try {
+    for (const path of isData ? [['params', '*']] : DATA) restore(message, path, exact);
+  } catch (error) {
+    // It is too deep to revive, and so is refused later. Its id still has to reach whoever waits for it.
+    if (!(error instanceof RangeError)) throw error;
+  }
   return message;
 }
 

@@ -17,7 +17,6 @@ import type { Shape } from '../schema/json-schema.ts';
 import { listRoots, sample } from './client-requests.ts';
 import { askForm } from './forms.ts';
 import { askLink } from './links.ts';
-import { outsideTransactions } from './reply.ts';
 import type { Round } from './round.ts';
 
 const ASK_KEYS: Keys<AskOptions> = { key: true };
@@ -39,15 +38,13 @@ function createAsk(round: Round): Ask {
     return answer.action === 'accept' ? { action: 'accept', value: answer.value.answer } : answer;
   };
   return {
-    form: outsideTransactions<Ask['form']>(form),
-    text: outsideTransactions<Ask['text']>((message, options) => single(message, z.string().min(1), options)),
-    choice: outsideTransactions<Ask['choice']>((message, from, options) =>
-      single(message, choices(from), options),
-    ),
-    url: outsideTransactions<Ask['url']>(async (message, url, options) => {
+    form,
+    text: (message, options) => single(message, z.string().min(1), options),
+    choice: (message, from, options) => single(message, choices(from), options),
+    url: async (message, url, options) => {
       checkKeys(options, LINK_KEYS, round.options.subject);
       return askLink(round, message, url, options);
-    }),
+    },
   };
 }
 
@@ -104,17 +101,17 @@ export class RoundContext implements Context {
   }
 
   get sample(): Context['sample'] {
-    return outsideTransactions<Context['sample']>(async (prompt, options) => {
+    return async (prompt, options) => {
       checkKeys(options, SAMPLE_KEYS, this.#round.options.subject);
       return sample(this.#round, prompt, options);
-    });
+    };
   }
 
   get roots(): Context['roots'] {
-    return outsideTransactions<Context['roots']>(async (options) => {
+    return async (options) => {
       checkKeys(options, ASK_KEYS, this.#round.options.subject);
       return listRoots(this.#round, options);
-    });
+    };
   }
 
   get once(): Context['once'] {

@@ -1,10 +1,9 @@
 import type { Awaitable } from '../define/context.ts';
 import { DefinitionError } from '../errors.ts';
-import { ownTransaction } from '../store/transactions.ts';
+import { owningTransactions, ownTransaction, type TransactionOwner } from '../store/transactions.ts';
 import { digest, toJson } from '../text/json.ts';
 import { entry, type Journal, newId } from './journal.ts';
 import type { ClientRequest, Peer } from './peer.ts';
-import { ASKED_IN_TRANSACTION } from './reply.ts';
 
 /** One request to the client, and the rules that it falls under. */
 export interface Question {
@@ -45,6 +44,12 @@ const SPARE_ROUNDS = 8;
 const ASKED_TOO_LATE =
   'it asked a question after its change had begun, so do not repeat the call. Ask before permit.run().';
 
+const ASKED_IN_TRANSACTION =
+  'it waited for a question inside sql.begin(). A question ends the handler where it stands, so the transaction could never end. Await the answer first, then begin.';
+
+/** Nothing shows what a transaction waits for. One that stays open for this long beside a question waits for that. */
+const BESIDE_QUESTION_MS = 2000;
+
 const NO_REQUESTS: Record<string, ClientRequest> = Object.freeze({});
 
 /** A suspended handler waits on this for ever, which no `try` can catch. It is collected with its round. */
@@ -53,7 +58,7 @@ function never(): Promise<never> {
 }
 
 /** One run of a handler from the top. Recorded answers come back at once; an unanswered question ends it. */
-export class Round {
+export class Round implements TransactionOwner {
   readonly journal: Journal;
   readonly peer: Peer;
   readonly options: RoundOptions;
@@ -80,6 +85,9 @@ export class Round {
   #signal: AbortSignal | undefined;
   #pending: Map<string, Question & { about: string }> | undefined;
   #keys: Set<string> | undefined;
+  /** A promise that never settles has been handed out. */
+  #isStranded = false;
+  #onStranded: Set<() => void> | undefined;
   #end!: { resolve(end: RoundEnd<never>): void; reject(error: unknown): void };
 
   constructor(journal: Journal, peer: Peer, options: RoundOptions) {
@@ -119,7 +127,7 @@ export class Round {
   run<T>(handler: (round: Round) => Promise<T>): Promise<RoundEnd<T>> {
     return new Promise((resolve, reject) => {
       this.#end = { resolve, reject };
-      handler(this).then((result) => {
+      owningTransactions(this, handler).then((result) => {
         this.#pending = undefined;
         resolve({ result });
       }, reject);
@@ -172,6 +180,7 @@ export class Round {
       setImmediate(() => this.#suspend());
     }
     this.#pending.set(key, { ...question, about });
+    this.#strand();
     return never();
   }
 
@@ -199,6 +208,30 @@ export class Round {
     }
   }
 
+  /** A question stays back until the handler's transactions have ended, so that the caller hears of one that cannot. */
+  transact<T>(begin: (givenUp: () => Promise<never>) => Promise<T>): Promise<T> {
+    const stuck = Promise.withResolvers<never>();
+    let timer: Timer | undefined;
+    const giveUp = (): void => {
+      const error = new DefinitionError(this.options.subject, ASKED_IN_TRANSACTION);
+      if (this.#ended) console.error(error.message);
+      stuck.reject(error);
+    };
+    const countDown = (): void => {
+      timer ??= setTimeout(giveUp, BESIDE_QUESTION_MS);
+    };
+    const givenUp = (): Promise<never> => {
+      this.#onStranded ??= new Set();
+      if (this.#isStranded) countDown();
+      else this.#onStranded.add(countDown);
+      return stuck.promise;
+    };
+    return this.holdOpen(() => begin(givenUp)).finally(() => {
+      this.#onStranded?.delete(countDown);
+      clearTimeout(timer);
+    });
+  }
+
   /** Returns only if no question is open, so that nothing irreversible starts in a round that is ending. */
   settled(): Promise<void> {
     return this.#ended || this.#pending ? never() : Promise.resolve();
@@ -218,8 +251,14 @@ export class Round {
     this.#abort?.abort(error);
   }
 
+  #strand(): void {
+    this.#isStranded = true;
+    for (const countDown of this.#onStranded ?? []) countDown();
+  }
+
   #stop(): void {
     this.#ended = true;
+    this.#strand();
     this.#stopping?.resolve();
     this.#abort?.abort();
   }

@@ -6,7 +6,7 @@ import { checkIsolation } from '../fixtures/isolation.ts';
 import { playModel, RECORDED } from '../fixtures/model.ts';
 import { cluster } from '../fixtures/postgres.ts';
 import { cupboard } from '../fixtures/servers.ts';
-import { checkOwnTransactions } from '../fixtures/transactions.ts';
+import { checkOwnTransactions, checkWaitingTransaction, WAITING } from '../fixtures/transactions.ts';
 import { openState } from '../server/state.ts';
 import { accept, connect, temporaryFolder } from '../testing/index.ts';
 import { pruneRecords } from './upkeep.ts';
@@ -66,6 +66,10 @@ test("no call sees or joins another's transaction", async () =>
 
 test("a question cannot leave a server's transaction open, and what is kept in one can be undone", async () =>
   checkOwnTransactions({ store: await postgres.database() }));
+
+test.each(Object.keys(WAITING))('a transaction that waits for a question %s is rolled back', async (how) =>
+  checkWaitingTransaction(how, { store: await postgres.database() }),
+);
 
 test("a team's pages decide on a batch, tell of its session, and find who decided", async () =>
   checkTeamInbox({ store: await postgres.database() }));

@@ -34,6 +34,16 @@ function project() {
         );
       return lines;
     },
+    /** A session that appends `a`, hangs in a call, and appends `b` meanwhile. */
+    async hanging(text) {
+      const client = await spawn(PRICES, { args: ['--file', 'list'], cwd, env });
+      await client.call('append', { text: 'a' });
+      client.call('append', { text }).catch(() => {});
+      while (!existsSync(join(cwd, 'hangs'))) await Bun.sleep(10);
+      await client.call('append', { text: 'b' });
+      const pid = Number(readFileSync(join(cwd, 'hangs'), 'utf8'));
+      return { kill: () => process.kill(pid, 'SIGKILL'), [Symbol.asyncDispose]: () => client.close() };
+    },
     async outcomes(...args) {
       const { out, code } = await undo([...args, '--yes', '--json']);
       return [code, ...JSON.parse(out).map(({ line, outcome }) => `${line} ${outcome}`)];
@@ -94,6 +104,38 @@ test('--session takes one session, and names its changes that have no undo', asy
   expect(await prices.outcomes('--session')).toEqual([3, `${c} undone`, `${b} undone`, '5 refused']);
   expect(prices.text()).toBe('a');
   expect(await prices.outcomes(a, '--session')).toEqual([0, `${a} undone`]);
+});
+
+test.each(['endless', 'unkept'])('--session stops at a call that is still running: %s', async (text) => {
+  using prices = project();
+  await using server = await prices.hanging(text);
+  const { out, code } = await prices.undo(['--session', '--yes']);
+  const named = await prices.undo(['3', '--yes']);
+  server.kill();
+  expect(out).toMatch(/^4 undone: .*\n3 refused: It is still running.*\n1 skipped: .*line 3/);
+  expect(named.out).toStartWith('3 refused');
+  expect([code, prices.text()]).toEqual([3, 'a']);
+});
+
+test('--session --yes leaves a call that was cut off, which a person can undo', async () => {
+  using prices = project();
+  await using server = await prices.hanging('endless');
+  server.kill();
+  while ((await prices.list()).some(({ status }) => status === 'running')) await Bun.sleep(10);
+  const { out, code } = await prices.undo(['--session', '--yes']);
+  expect(out).toMatch(/^4 undone: .*\n3 refused: .*none, part or all.*undo 3.*\n1 skipped: .*line 3/);
+  expect([code, prices.text()]).toEqual([3, 'a']);
+  const asked = await prices.type(['--session'], [['Undo 2 changes as shown?', 'y']]);
+  expect(asked.screen).toContain('did not finish');
+  expect([asked.code, prices.text()]).toEqual([0, '']);
+});
+
+test('--session --yes leaves a call that failed', async () => {
+  using prices = project();
+  await prices.session(['a', 'refused']);
+  expect(await prices.outcomes('--session')).toEqual([1, '3 refused', '1 skipped']);
+  expect(await prices.outcomes('3')).toEqual([0, '3 undone']);
+  expect(await prices.outcomes('--session')).toEqual([0, '1 undone']);
 });
 
 test('an undo that is killed counts as interrupted, and never runs again', async () => {

@@ -13,6 +13,8 @@ import { type CommandCall, withState } from './command.ts';
 /** The exit code when some of what was asked for is back, and some is not. */
 const LEFT = 3;
 
+const UNFINISHED = 'This call did not finish. It may have made none, part or all of its change.';
+
 const HEADER = ['ID', 'TIME (UTC)', 'USER', 'TOOL', 'STATUS', 'ARGUMENTS'];
 
 function toRow({ line, time, user, tool, status, finished, args = {} }: KeptChange): string[] {
@@ -28,33 +30,72 @@ function lineOf(word: string): number {
   );
 }
 
-/** The lines that a call means, and the changes of its session that have no undo. */
-async function choose(
+/** The lines to undo, and what is left. */
+interface Choice {
+  readonly lines: readonly number[];
+  readonly left: readonly UndoResult[];
+}
+
+const refused = (line: number, summary: string): UndoResult => ({ line, outcome: 'refused', summary });
+
+/** Leaves the changes of `stops`, and all that are older than one of them. */
+async function upTo(stops: readonly UndoResult[], { lines, left }: Choice): Promise<Choice> {
+  const { skipped } = await loadUndo();
+  const newest = Math.max(0, ...stops.map(({ line }) => line));
+  const behind = lines.filter((line) => line < newest && !stops.some((stop) => stop.line === line));
+  return {
+    lines: lines.filter((line) => line > newest),
+    left: [...stops, ...behind.map((line) => skipped(line, newest)), ...left].sort((a, b) => b.line - a.line),
+  };
+}
+
+/** A session's changes. Only a person who is shown a call that did not finish can tell whether to undo it. */
+async function ofSession(
   { services: { store } }: ServerState,
   history: readonly KeptChange[],
+  session: string,
+  isAsked: boolean,
+): Promise<Choice> {
+  const { changesOfSession, withoutRunning } = await loadUndo();
+  const kept = new Map(history.map((change) => [change.line, change]));
+  const [lines, stops, left]: [number[], UndoResult[], UndoResult[]] = [[], [], []];
+  for (const { line, tool, isRunning } of await changesOfSession(store, session)) {
+    const change = kept.get(line);
+    if (isRunning || change?.status === 'running') stops.push(withoutRunning(line, { status: 'running' }));
+    else if (!change) left.push(refused(line, `This call of ${tool} has no undo.`));
+    else if (change.status === 'gone') left.push(withoutRunning(line, change));
+    else if (change.canUndo && !change.finished && !isAsked)
+      stops.push(
+        refused(line, `${UNFINISHED} Check what it did. To undo it all the same, run \`undo ${line}\`.`),
+      );
+    else if (change.status !== 'undone') lines.push(line);
+  }
+  return upTo(stops, { lines, left });
+}
+
+/** The changes that a call means. */
+async function choose(
+  state: ServerState,
+  history: readonly KeptChange[],
   named: readonly number[],
-  wholeSession: boolean,
-): Promise<{ lines: readonly number[]; left: UndoResult[] }> {
-  const { changesWithoutUndo, withoutRunning } = await loadUndo();
+  flags: CommandCall['flags'],
+): Promise<Choice> {
+  if (flags.session) {
+    const session = (named.length > 0 ? history.find(({ line }) => line === named[0]) : history[0])?.session;
+    return session === undefined
+      ? { lines: named, left: [] }
+      : ofSession(state, history, session, !flags.yes);
+  }
+  const { withoutRunning } = await loadUndo();
   const latest = history.find(
     ({ canUndo, status }) => canUndo || status === 'running' || status === 'undoing',
   );
-  if (!wholeSession) return { lines: named.length > 0 ? named : latest ? [latest.line] : [], left: [] };
-  const session = (named.length > 0 ? history.find(({ line }) => line === named[0]) : history[0])?.session;
-  if (session === undefined) return { lines: named, left: [] };
-  const changes = history.filter((change) => change.session === session && change.status !== 'undone');
-  const lacking = (await changesWithoutUndo(store, session)).map(
-    ({ line, tool }): UndoResult => ({
-      line,
-      outcome: 'refused',
-      summary: `This call of ${tool} has no undo.`,
-    }),
+  const lines = named.length > 0 ? [...new Set(named)] : latest ? [latest.line] : [];
+  const running = history.filter(({ line, status }) => status === 'running' && lines.includes(line));
+  return upTo(
+    running.map((change) => withoutRunning(change.line, change)),
+    { lines, left: [] },
   );
-  const gone = changes.filter(({ status }) => status === 'gone');
-  return {
-    lines: changes.filter((change) => !gone.includes(change)).map(({ line }) => line),
-    left: [...lacking, ...gone.map((change) => withoutRunning(change.line, change))],
-  };
 }
 
 async function agrees(changes: readonly KeptChange[], left: readonly UndoResult[]): Promise<boolean> {
@@ -62,7 +103,7 @@ async function agrees(changes: readonly KeptChange[], left: readonly UndoResult[
     warn(
       `${line}  ${time.slice(0, 19)}Z  ${tool}  ${shorten(jsonText(args), 200)}\n${summary.replace(/^/gm, '  │ ')}`,
     );
-    if (!finished) warn('  This call did not finish. It may have made none, part or all of its change.');
+    if (!finished) warn(`  ${UNFINISHED}`);
   }
   for (const { line, summary } of left) warn(`${line} stays. ${summary}`);
   if (!atTerminal())
@@ -101,7 +142,7 @@ export function undo(call: CommandCall): Promise<number> {
         );
       return 0;
     }
-    const { lines, left } = await choose(state, history, named, session === true);
+    const { lines, left } = await choose(state, history, named, call.flags);
     const wanted = new Set(lines);
     const shown = history.filter(({ line }) => wanted.has(line));
     if (!yes && shown.some(({ status }) => status !== 'undone') && !(await agrees(shown, left)))

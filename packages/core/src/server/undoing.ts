@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { ToolError } from '../errors.ts';
 import type { Runtime } from '../registry/runtime.ts';
 import type { Launch } from '../undo/keep.ts';
-import { type FindUndo, takeBack, type Undoer, type UndoResult } from '../undo/take-back.ts';
+import { type FindUndo, skipped, takeBack, type Undoer, type UndoResult } from '../undo/take-back.ts';
 import { type RunningServer, start } from './start.ts';
 import type { ServerState } from './state.ts';
 
-export { changesWithoutUndo, keptChanges } from '../undo/changes.ts';
-export { withoutRunning } from '../undo/take-back.ts';
+export { changesOfSession, keptChanges } from '../undo/changes.ts';
+export { skipped, withoutRunning } from '../undo/take-back.ts';
 
 /** Finds an `.undo()` among the tools of a running server, if its options are those that the change was made with. */
 export function undoIn({ registry, services }: Runtime): FindUndo {
@@ -64,13 +64,7 @@ export async function* undoChanges(
   try {
     for (const line of [...new Set(lines)].sort((a, b) => b - a)) {
       const result: UndoResult =
-        stoppedAt === undefined
-          ? await takeBack(state.services, line, by, find)
-          : {
-              line,
-              outcome: 'skipped',
-              summary: `It was not tried, because line ${stoppedAt} is not undone.`,
-            };
+        stoppedAt === undefined ? await takeBack(state.services, line, by, find) : skipped(line, stoppedAt);
       if (result.outcome !== 'undone') stoppedAt ??= line;
       yield result;
     }

@@ -21,7 +21,7 @@ export interface KeptChange {
   readonly summary: string;
   readonly status: UndoStatus;
   readonly canUndo: boolean;
-  /** Whether the call's last step returned. If not, it may have made none, part or all of its change. */
+  /** Whether the call's last step returned, and any work that it handed over went well. If not, it may have made none, part or all of its change. */
   readonly finished: boolean;
   /** The line that started its latest undo, or that closed it. */
   readonly undoLine: number | undefined;
@@ -71,24 +71,28 @@ export async function keptChanges(
   // A run that starts or ends during the query counts as running.
   const before = await runningLines(sql);
   const rows = await sql<ChangeRow[]>`
-    SELECT seq, at, caller, tool, summary, details, args, status, undo_line, finished,
+    SELECT seq, at, caller, tool, summary, details, args, status, undo_line,
+      CASE WHEN EXISTS (SELECT 1 FROM askfirst_runs WHERE askfirst_runs.line = own.seq) OR EXISTS (
+        SELECT 1 FROM askfirst_audit AS ending
+        WHERE ending.plan = own.plan AND ending.seq > own.seq AND ending.plan_status IN ('failed', 'interrupted')
+      ) THEN 0 ELSE finished END AS finished,
       CASE WHEN kept IS NULL THEN 0 ELSE 1 END AS is_kept
-    FROM askfirst_undo JOIN askfirst_audit ON seq = line
+    FROM askfirst_undo JOIN askfirst_audit AS own ON seq = line
     WHERE line BETWEEN ${from} AND ${to} ORDER BY line DESC`;
   const running = new Set([...before, ...(await runningLines(sql))]);
   return rows.map((row) => toChange(row, running));
 }
 
-/** The changes of a session that kept nothing, newest first. */
-export async function changesWithoutUndo(
+/** Every change of a session, whether or not it has kept anything, newest first. */
+export async function changesOfSession(
   store: Store,
   session: string,
-): Promise<Pick<KeptChange, 'line' | 'tool'>[]> {
+): Promise<(Pick<KeptChange, 'line' | 'tool'> & { isRunning: boolean })[]> {
   const sql = await store.open();
   const rows = await sql<TrailRow[]>`
     SELECT seq, tool FROM askfirst_audit
-    WHERE outcome = 'started' AND details LIKE ${`%"session":"${session}"%`}
-      AND NOT EXISTS (SELECT 1 FROM askfirst_undo WHERE line = seq)
+    WHERE outcome = 'started' AND replace(details, ${`"session":${JSON.stringify(session)}`}, '') <> details
     ORDER BY seq DESC`;
-  return rows.map(({ seq, tool }) => ({ line: Number(seq), tool }));
+  const running = new Set(await runningLines(sql));
+  return rows.map(({ seq, tool }) => ({ line: Number(seq), tool, isRunning: running.has(Number(seq)) }));
 }

@@ -34,11 +34,19 @@ const WHY_NOT: Readonly<Partial<Record<KeptChange['status'], string>>> = {
 };
 
 /** The result for a change that there is no undo to run for. */
-export function withoutRunning(line: number, change: KeptChange | undefined): UndoResult {
+export function withoutRunning(
+  line: number,
+  change: (Pick<KeptChange, 'status'> & Partial<KeptChange>) | undefined,
+): UndoResult {
   if (!change) return { line, outcome: 'refused', summary: `Nothing is kept for line ${line} of the trail.` };
   const { status, undoLine } = change;
   if (status === 'undone') return { line, outcome: 'undone', summary: 'It was undone earlier.', undoLine };
   return { line, outcome: 'refused', summary: WHY_NOT[status] ?? 'Another process got to it first.' };
+}
+
+/** The result for a change behind the newer one of `stoppedAt`, which its undo may count on. */
+export function skipped(line: number, stoppedAt: number): UndoResult {
+  return { line, outcome: 'skipped', summary: `It was not tried, because line ${stoppedAt} is not undone.` };
 }
 
 /** Puts the intent on disk. Of any number of racers, one gets past this. */

@@ -127,3 +127,24 @@ test.each([
   await client.call('wipe');
   expect((await client.undo(1)).summary).toBe(`${finished}`);
 });
+
+test('work that was handed over has not finished if its process dies', async () => {
+  const worker = Bun.spawn(['sleep', '30']);
+  const server = serverOf(
+    tool('roll')
+      .destructive()
+      .confirm(() => 'Roll?')
+      .undo((_kept, ctx) => `${ctx.finished}`)
+      .apply(async (_plan, _args, ctx) => {
+        await ctx.keepForUndo(1);
+        await ctx.handOver(worker);
+        return 'Started.';
+      }),
+  );
+  await using client = await connect(server, { answers: [YES] });
+  const line = (await client.call('roll')).outcome.undo;
+  const during = await client.undo(line);
+  worker.kill();
+  await worker.exited;
+  expect([during.outcome, (await client.undo(line)).summary]).toEqual(['refused', 'false']);
+});

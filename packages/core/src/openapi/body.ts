@@ -2,8 +2,8 @@ import { ToolError } from '../errors.ts';
 import type { JsonSchema } from '../schema/json-schema.ts';
 import type { Values } from '../schema/source.ts';
 import { isRecord } from '../text/json.ts';
-import type { MediaObject, OperationObject } from './document.ts';
-import { asPairs, percent, textOf } from './styles.ts';
+import type { MediaObject, OperationObject, Serialization } from './document.ts';
+import { asPairs, inHeader, percent, textOf } from './styles.ts';
 
 /** Text, or bytes in base64. */
 export type Content = { readonly text: string } | { readonly base64: string };
@@ -65,17 +65,24 @@ function fieldsOf(value: unknown): [string, unknown][] {
   throw new ToolError('`body` takes an object of fields.', { status: 'invalid_arguments' });
 }
 
-function form(type: string, { schema = { type: 'object' }, encoding = {} }: MediaObject): BodyFormat {
+function serializationOf(name: string, { schema, encoding }: MediaObject): Serialization {
+  const separators = schema?.properties?.[name]?.['x-separators'] as string[] | undefined;
+  return { ...encoding?.[name], 'x-separators': separators };
+}
+
+function form(type: string, media: MediaObject): BodyFormat {
+  const { schema = { type: 'object' } } = media;
   const pairsOf = ([name, value]: [string, unknown]): string[] => {
-    const { style, explode } = encoding[name] ?? {};
-    if (isRecord(value) && style === undefined && explode === undefined)
+    const how = serializationOf(name, media);
+    if (isRecord(value) && how.style === undefined && how.explode === undefined)
       return [`${percent(name)}=${percent(textOf(value))}`];
-    return asPairs(name, value, { style, explode });
+    return asPairs(name, value, how);
   };
   return { type, schema, encode: (value) => ({ text: fieldsOf(value).flatMap(pairsOf).join('&') }) };
 }
 
-function multipart(type: string, { schema = { type: 'object' }, encoding = {} }: MediaObject): BodyFormat {
+function multipart(type: string, media: MediaObject): BodyFormat {
+  const { schema = { type: 'object' }, encoding = {} } = media;
   const files = new Set<string>();
   function withFiles(node: JsonSchema): JsonSchema {
     const properties = Object.entries(node.properties ?? {}).map(([name, field]) => {
@@ -96,9 +103,13 @@ function multipart(type: string, { schema = { type: 'object' }, encoding = {} }:
     const type = stated && !/[,*]/.test(stated) ? stated : Bun.file(filename).type;
     return { name, filename, type, ...contentOf(value) };
   }
-  const encode = (value: unknown): Body => ({
-    parts: fieldsOf(value).flatMap(([name, field]) => [field].flat().map((item) => partOf(name, item))),
-  });
+  function partsOf([name, field]: [string, unknown]): Part[] {
+    const how = serializationOf(name, media);
+    if (Array.isArray(field) && how.explode === false && !files.has(name))
+      return [{ name, text: inHeader(field, how) }];
+    return [field].flat().map((item) => partOf(name, item));
+  }
+  const encode = (value: unknown): Body => ({ parts: fieldsOf(value).flatMap(partsOf) });
   return { type, schema: withFiles(schema), encode };
 }
 

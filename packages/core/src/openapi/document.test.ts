@@ -179,3 +179,59 @@ test.each([
   const [tool] = await openApiTools(single('post', '/', taking(schema)), { baseUrl });
   expect(tool.args.check({ body: { b: 1 } }).problems).toBeUndefined();
 });
+
+test.each([
+  [undefined, ','],
+  ['csv', ','],
+  ['ssv', ' '],
+  ['tsv', '\t'],
+  ['pipes', '|'],
+])('Swagger 2 joins a list in the format %p wherever it stands', async (collectionFormat, mark) => {
+  using server = api();
+  const list = (place) => ({
+    name: place,
+    in: place,
+    type: 'array',
+    items: { type: 'string' },
+    collectionFormat,
+  });
+  const parameters = [...['path', 'header', 'formData'].map(list), { $ref: '#/parameters/shared' }];
+  const taking = (operationId, type) => ({ operationId, consumes: [type], parameters });
+  const operations = {
+    post: taking('form', 'application/x-www-form-urlencoded'),
+    put: taking('parts', 'multipart/form-data'),
+  };
+  const document = {
+    swagger: '2.0',
+    paths: { '/{path}': operations },
+    parameters: { shared: list('query') },
+  };
+  await using client = await clientOf(document, { baseUrl: server.url }, { answers: [YES, YES] });
+  const items = ['a', 'b'];
+  for (const name of ['form', 'parts'])
+    await client.call(name, { path: items, query: items, header: items, body: { formData: items } });
+  const [form, parts] = server.seen;
+  const joined = items.join(mark);
+  expect([decodeURIComponent(form.target), form.headers.header, decodeURIComponent(form.body)]).toEqual([
+    `/${joined}?query=${joined}`,
+    joined,
+    `formData=${joined}`,
+  ]);
+  expect(parts.body).toContain(`\r\n${joined}\r\n`);
+});
+
+test('Swagger 2 joins the lists within a list, and repeats one that is `multi`', async () => {
+  using server = api();
+  const items = { type: 'array', collectionFormat: 'tsv', items: { type: 'integer' } };
+  const parameters = ['pipes', 'multi'].map((name) => ({
+    name,
+    in: 'query',
+    type: 'array',
+    collectionFormat: name,
+    items,
+  }));
+  const document = { swagger: '2.0', paths: { '/': { get: { operationId: 'op', parameters } } } };
+  await using client = await clientOf(document, { baseUrl: server.url });
+  await client.call('op', { pipes: [[1, 2], [3]], multi: [[1, 2], [3]] });
+  expect(server.seen).toMatchObject([{ target: '/?pipes=1%092%7C3&multi=1%092&multi=3' }]);
+});

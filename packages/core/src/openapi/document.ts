@@ -13,6 +13,8 @@ const DOWNLOAD_TIMEOUT_MS = 30_000;
 export interface Serialization {
   readonly style?: string | undefined;
   readonly explode?: boolean | undefined;
+  /** What stands between the items of a Swagger 2 list, and of the lists within it. */
+  readonly 'x-separators'?: readonly string[] | undefined;
 }
 
 export interface MediaObject {
@@ -99,7 +101,17 @@ function readingFrom(location: URL | undefined): ParserOptions {
   } as ParserOptions;
 }
 
-/** The converter takes the first scheme or else `http`, and forgets that a form's list is joined by commas by default. */
+const SEPARATORS: Readonly<Record<string, string>> = { ssv: ' ', tsv: '\t', pipes: '|' };
+
+function separatorsOf(list: JsonSchema | undefined): string[] {
+  if (list?.type !== 'array') return [];
+  return [SEPARATORS[String(list.collectionFormat)] ?? ',', ...separatorsOf(list.items)];
+}
+
+/**
+ * The converter takes the first scheme or else `http`. It also drops each `collectionFormat` that OpenAPI 3 has no style
+ * for, and a form's default one, but it keeps extensions.
+ */
 async function fromSwagger(
   document: Record<string, unknown>,
   location: URL | undefined,
@@ -108,7 +120,13 @@ async function fromSwagger(
   const listed = [document.schemes ?? []].flat();
   const isPlain = listed.length > 0 ? !listed.includes('https') : location?.protocol === 'http:';
   const spelledOut = JSON.parse(JSON.stringify(document), (_key, value) =>
-    value?.in === 'formData' && value.type === 'array' ? { collectionFormat: 'csv', ...value } : value,
+    typeof value?.in === 'string' && value.type === 'array'
+      ? {
+          ...value,
+          collectionFormat: value.collectionFormat === 'multi' ? 'multi' : 'csv',
+          'x-separators': separatorsOf(value),
+        }
+      : value,
   );
   return upgradeFromTwoToThree({ ...spelledOut, swagger: '2.0', schemes: [isPlain ? 'http' : 'https'] });
 }

@@ -156,3 +156,64 @@ test.each([[[]], [{}], [null]])(
     expect(making('get', false)()).toBe('http://127.0.0.1:1/v1/');
   },
 );
+
+const fields = (properties, more = {}) => ({ type: 'object', properties, ...more });
+const TEXT = { type: 'string' };
+const [A, B] = [fields({ a: TEXT }), fields({ b: TEXT })];
+const TREE = fields({ a: TEXT });
+TREE.properties.next = { allOf: [TREE, B] };
+
+test.each([
+  ['two parts', { allOf: [A, B] }, { a: '', b: '' }, { a: '', c: '' }],
+  ['one part', { allOf: [A], description: 'An A.' }, { a: '' }, { c: '' }],
+  [
+    'parts with no type',
+    { allOf: [{ properties: { a: TEXT } }, { required: ['a'] }] },
+    { a: '' },
+    { a: '', c: 1 },
+  ],
+  [
+    'fields beside nested parts',
+    fields({ d: TEXT }, { allOf: [{ allOf: [A, B] }] }),
+    { b: '', d: '' },
+    { c: '' },
+  ],
+  ['an object in a part', { allOf: [fields({ x: A }), B] }, { x: { a: '' } }, { x: { c: '' } }],
+  [
+    'a field of two parts',
+    { allOf: [fields({ x: A }), fields({ x: B })] },
+    { x: { a: '', b: '' } },
+    { x: { c: '' } },
+  ],
+  ['items', { type: 'array', items: { allOf: [A, B] } }, [{ a: '', b: '' }], [{ c: '' }]],
+  ['a nullable one', fields({ x: { allOf: [A], nullable: true } }), { x: null }, { x: { c: '' } }],
+  ['a cycle', { allOf: [TREE, B] }, { next: { next: { a: '', b: '' } } }, { next: { next: { c: '' } } }],
+  [
+    'a choice among the parts',
+    { allOf: [A, { oneOf: [B, fields({ d: TEXT })] }] },
+    { a: '', d: '' },
+    { c: '' },
+  ],
+  ['a choice of parts', { oneOf: [{ allOf: [A, B] }, fields({ d: TEXT })] }, { d: '' }, { c: '' }],
+])('a body under allOf refuses an unknown key: %s', async (_name, schema, good, bad) => {
+  using server = api();
+  const document = single('post', '/', taking(schema));
+  await using client = await clientOf(document, { baseUrl: server.url }, { answers: [YES] });
+  expect((await client.call('op', { body: bad })).text).toMatch(/Unknown argument "body\.(\w+\.)*c"/);
+  await client.call('op', { body: good });
+  expect(server.seen).toMatchObject([{ body: JSON.stringify(good) }]);
+});
+
+test.each([
+  [{ additionalProperties: true }],
+  [{ additionalProperties: TEXT }],
+  [{ patternProperties: { '^c': TEXT } }],
+  [{ oneOf: [B, { type: 'object' }] }],
+  [{ discriminator: { propertyName: 'a' } }],
+])('a part with %j lets other keys pass', async (open) => {
+  using server = api();
+  const document = single('post', '/', taking({ allOf: [{ ...A, ...open }, B] }));
+  await using client = await clientOf(document, { baseUrl: server.url }, { answers: [YES] });
+  await client.call('op', { body: { a: '', c: '' } });
+  expect(server.seen).toHaveLength(1);
+});

@@ -6,6 +6,7 @@ import type { ParameterObject } from './document.ts';
 import { asName, type Described } from './operations.ts';
 import { standalone } from './schemas.ts';
 import { asPairs, inHeader, inPath, textOf } from './styles.ts';
+import { refuseUnknownKeys } from './unknown-keys.ts';
 
 /** A request without its credentials, as JSON data: a plan holds it, a person reads it, and then it is sent. */
 export interface ApiRequest {
@@ -137,9 +138,10 @@ export function requestMaker(
       { ...(requestBody?.description && { description: requestBody.description }), ...format.schema },
     ]);
   if (format && requestBody?.required) required.push('body');
+  const properties: Record<string, JsonSchema> = Object.fromEntries(fields);
   const input = standalone({
     type: 'object',
-    properties: Object.fromEntries(fields),
+    properties,
     ...(required.length > 0 && { required }),
   }) as PlainSchema;
   const accept = acceptOf(described);
@@ -147,7 +149,10 @@ export function requestMaker(
   const [template = '', fixedQuery] = path.replace(/#.*/s, '').replace(/^\/?/, '/').split('?');
 
   function make(args: Values): ApiRequest {
-    for (const [name, value] of Object.entries(args)) checkDigits(name, value);
+    for (const [name, value] of Object.entries(args)) {
+      checkDigits(name, value);
+      refuseUnknownKeys(value, properties[name] ?? {}, name);
+    }
     const given = [...parameters].flatMap(([key, parameter]) => {
       const value = Object.hasOwn(args, key) ? args[key] : undefined;
       if (value === undefined) return [];
@@ -183,7 +188,7 @@ export function requestMaker(
     const headers: Record<string, string> = { accept };
     for (const one of given.filter((other) => other.in === 'header')) {
       const text = inHeader(one.value, one);
-      if (/[^ -~]/.test(text))
+      if (/[^\t -~]/.test(text))
         throw new ToolError(`The header ${one.name} takes one line of ASCII text.`, INVALID);
       headers[one.name.toLowerCase()] = text;
     }

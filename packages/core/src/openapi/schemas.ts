@@ -1,6 +1,7 @@
 import { checkable } from '../schema/foreign.ts';
 import type { JsonSchema } from '../schema/json-schema.ts';
 import { isRecord } from '../text/json.ts';
+import { takesOtherKeys } from './unknown-keys.ts';
 
 /** The keywords that are passed on, by what they hold. Examples and extensions only cost tokens. */
 const PLAIN = new Set(
@@ -59,12 +60,7 @@ function adapted(copy: JsonSchema, node: JsonSchema, isBranch: boolean): JsonSch
   if (Array.isArray(copy.required))
     copy.required = copy.required.filter((name) => !node.properties?.[name]?.readOnly);
   // Unknown keys are refused where properties are listed, which is wrong for a list that is only a part.
-  const isPartList =
-    isBranch ||
-    (Array.isArray(copy.required) && copy.required.some((name) => !copy.properties?.[name])) ||
-    node['x-kubernetes-preserve-unknown-fields'] ||
-    Object.keys(copy.properties ?? {}).length === 0;
-  if (copy.properties && isPartList) copy.additionalProperties ??= true;
+  if (copy.properties && (isBranch || takesOtherKeys([node]))) copy.additionalProperties ??= true;
   if (!copy.nullable) return copy;
   const { nullable: _nullable, ...rest } = copy;
   if (!rest.type || rest.allOf || rest.anyOf || rest.oneOf) return { anyOf: [rest, { type: 'null' }] };

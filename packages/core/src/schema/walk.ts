@@ -28,6 +28,11 @@ function childOf(node: JsonSchema, name: string | number): JsonSchema | boolean 
   return node.patternProperties ? true : (node.additionalProperties ?? true);
 }
 
+/** What a caller is told of a key that its object does not take. */
+export function unknownArgument(path: string, valid: readonly string[]): string {
+  return `Unknown argument ${JSON.stringify(path.slice(0, 80))}. Valid ones: ${valid.join(', ') || 'none'}.`;
+}
+
 /** Libraries drop unknown keys, and dropping a misspelt `dry_run` turns a preview into the real thing. */
 export function findUnknown(given: Values, root: JsonSchema, most: number): string[] {
   const problems: string[] = [];
@@ -39,12 +44,8 @@ export function findUnknown(given: Values, root: JsonSchema, most: number): stri
       if (problems.length >= most) return;
       const inner = (value as Values)[name];
       const child = childOf(node, name);
-      if (child === false) {
-        const valid = Object.keys(node.properties ?? {}).join(', ') || 'none';
-        problems.push(
-          `Unknown argument ${JSON.stringify((path + name).slice(0, 80))}. Valid ones: ${valid}.`,
-        );
-      } else if (child !== true && typeof inner === 'object' && inner !== null)
+      if (child === false) problems.push(unknownArgument(path + name, Object.keys(node.properties ?? {})));
+      else if (child !== true && typeof inner === 'object' && inner !== null)
         visit(inner, child, `${path}${name}.`);
     }
   }

@@ -334,3 +334,21 @@ test("a timeline's diffs hide what the trail hides, and two clicks make one undo
   const unknown = await list.read(path);
   expect([unknown.includes('could not be found out'), unknown.includes('no undo')]).toEqual([true, false]);
 });
+
+test('the inbox does not show a reason until its server has masked it', async () => {
+  await using at = desk();
+  at.at.env.API_TOKEN = 'tok-0123456789abcdef';
+  const [flags, call] = [['--pass-env', 'API_TOKEN'], writing(at, 'a.md', 'a')];
+  const guard = await at.guard(flags);
+  const plan = await planOf(guard, call);
+  await guard.close();
+  const page = visitor(`${(await at.inbox()).url}/${plan}`);
+  await page.signIn('bob');
+  await page.decide('approve', { reason: `Checked with ${at.at.env.API_TOKEN}` });
+  const early = await page.read();
+  await (await at.guard(flags)).call(...call);
+  const late = await page.read();
+  expect([early, late].map((text) => text.includes('tok-0123'))).toEqual([false, false]);
+  expect(early).toContain('once its server has masked it');
+  expect(late).toContain('Checked with ');
+});

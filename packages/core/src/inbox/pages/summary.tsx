@@ -20,6 +20,8 @@ export const WAYS: Readonly<Record<string, string>> = {
   grant: 'through an earlier grant',
 };
 
+const NOT_MASKED_YET = 'The reason is shown once its server has masked it.';
+
 function factsOf(plan: Plan): [term: string, text: string][] {
   const { approval, leftOut, result, status } = plan;
   const facts = Object.entries(plan.shown.facts ?? {});
@@ -27,7 +29,7 @@ function factsOf(plan: Plan): [term: string, text: string][] {
   if (approval)
     facts.push(
       ['Approved by', `${approval.by}, ${WAYS[approval.via]}`],
-      ['Approved for', approval.reason ?? 'No reason given'],
+      ['Approved for', plan.unmaskedReasons ? NOT_MASKED_YET : (approval.reason ?? 'No reason given')],
     );
   if (leftOut.length > 0)
     facts.push(['Left out', `${leftOut.length} of ${formatCount(plan.count, 'item')}, by the approver`]);

@@ -2,6 +2,7 @@ import { expect, test } from 'bun:test';
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decline, spawn } from '@askfirst/core/testing';
+import { hooksFor } from '../../../../packages/cli/src/wrap/hook-line.ts';
 import { OFFICE } from '../fixtures/office.ts';
 import { git, pictureOf, put } from '../fixtures/project.ts';
 import { MAIN, site, until } from '../fixtures/site.ts';
@@ -174,7 +175,7 @@ test('rules apply as they are edited, and a broken config or event lets nothing 
   configure('maybe');
   expect(await reading()).toEqual({
     code: 2,
-    err: expect.stringMatching(/line 2.*askfirst unwrap claude-code/s),
+    err: expect.stringContaining('line 2'),
   });
   configure('allow');
   for (const event of ['', '{"hook_event_name": "PreTool', { hook_event_name: 'PreToolUse' }])
@@ -238,4 +239,14 @@ test('what cannot be kept is in the way of undo only if a command has changed it
   await shell('rm ../notes');
   const { code, out } = await at.run('undo');
   expect([code, out]).toEqual([3, expect.stringMatching(/notes is not among/)]);
+});
+
+test('an installed hook that fails gives its cause, and the way out once', async () => {
+  await using at = site();
+  const { PreToolUse } = hooksFor('claude-code', [process.execPath, MAIN], { auto: false });
+  const options = { cwd: at.path, env: at.env, stdin: Buffer.from('{'), stderr: 'pipe' };
+  const child = Bun.spawn(['sh', '-c', PreToolUse.command], options);
+  const said = await child.stderr.text();
+  expect([await child.exited, said.match(/askfirst unwrap/g).length]).toEqual([2, 1]);
+  expect(said).toMatch(/JSON.*this call did not run/s);
 });

@@ -70,11 +70,8 @@ export async function sendEvent(words: readonly string[]): Promise<number> {
     await Bun.write(Bun.stdout, await answerTo(readFileSync(0), words));
     return 0;
   } catch (error) {
-    const client = /^[\w-]+$/.test(words[0] ?? '') ? words[0] : 'CLIENT';
-    console.error(
-      `The hook of askfirst-guard failed. ${error instanceof Error ? error.message : error}\n` +
-        `The user can repair it with \`askfirst wrap ${client} --hooks\`, or remove it with \`askfirst unwrap ${client} --hooks\`.`,
-    );
+    // The line that `wrap` installs says how to repair it, since that also runs when this program cannot.
+    console.error(`askfirst-guard hook: ${error instanceof Error ? error.message : error}`);
     return 2;
   }
 }

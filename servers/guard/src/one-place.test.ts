@@ -335,6 +335,22 @@ test("a timeline's diffs hide what the trail hides, and two clicks make one undo
   expect([unknown.includes('could not be found out'), unknown.includes('no undo')]).toEqual([true, false]);
 });
 
+test('the sessions and a batch name a store that cannot be read, and do not pass for the whole', async () => {
+  await using at = desk();
+  put(storeOf(at, 'broken'), 'This is no database, and it is long enough for SQLite to say so.');
+  const pages = visitor(`${(await at.inbox()).url}/`);
+  await pages.signIn('bob');
+  const both = () => Promise.all(['sessions', 'batch'].map(pages.read));
+  const empty = await both();
+  expect(empty[0]).toContain('No session is on record, as far as can be told');
+  expect(empty[1]).toContain('None of these plans is waiting, as far as can be told');
+  const plan = await planOf(await at.guard(), writing(at, 'a.md', 'a'));
+  const filled = await both();
+  expect(filled).toEqual([expect.stringContaining(at.top), expect.stringContaining(plan)]);
+  for (const page of [...empty, ...filled]) expect(page).toContain('broken cannot be read');
+  expect(await pages.read('sessions/unknown')).toContain('No server that can be read has this session');
+});
+
 test('the inbox does not show a reason until its server has masked it', async () => {
   await using at = desk();
   at.at.env.API_TOKEN = 'tok-0123456789abcdef';

@@ -4,7 +4,7 @@ import type { PlanItem } from '../../define/steps.ts';
 import type { Plan } from '../../plans/plan.ts';
 import type { Found, Placed } from '../../plans/search.ts';
 import { formatCount } from '../../text/quantities.ts';
-import { Diff, Text } from './text.tsx';
+import { type Cut, Diff, Long, Text } from './text.tsx';
 
 /** What the list of a plan's items shows. */
 export interface ItemsView {
@@ -17,15 +17,22 @@ export interface ItemsView {
   readonly ticks: boolean;
 }
 
+const Detail: FC<{ of: string }> = ({ of }) => (
+  <div class="faint">
+    <Text of={of} lines />
+  </div>
+);
+
 /**
  * A tick is a button, so that each change is stored when it is made. A checkbox would hold it in the browser,
  * where Back or a reload loses it and an older tab contradicts it.
  */
-const Item: FC<{ item: Omit<Placed, 'value'>; isLeftOut: boolean; ticks: boolean }> = ({
-  item,
-  isLeftOut,
-  ticks,
-}) => (
+const Item: FC<{
+  item: Omit<Placed, 'value'>;
+  isLeftOut: boolean;
+  ticks: boolean;
+  cut?: Cut | undefined;
+}> = ({ item, isLeftOut, ticks, cut }) => (
   <li id={ticks ? `item-${item.place}` : undefined} value={item.place + 1}>
     {ticks && !isLeftOut ? (
       <button class="tick" type="submit" name="untick" value={item.place} formnovalidate>
@@ -48,12 +55,8 @@ const Item: FC<{ item: Omit<Placed, 'value'>; isLeftOut: boolean; ticks: boolean
         )}
       </>
     )}
-    {item.detail && (
-      <div class="faint">
-        <Text of={item.detail} lines />
-      </div>
-    )}
-    {item.diff && <Diff of={item.diff} />}
+    {item.detail && <Long of={item.detail} as={Detail} cut={cut} />}
+    {item.diff && <Long of={item.diff} as={Diff} cut={cut} />}
   </li>
 );
 
@@ -63,12 +66,19 @@ export const FirstItems: FC<{
   count: number;
   leftOut: readonly number[] | undefined;
   all: string | undefined;
-}> = ({ items, count, leftOut = [], all }) => (
+  /** Long texts are cut short. A page on which plans are approved must show them whole. */
+  brief?: boolean;
+}> = ({ items, count, leftOut = [], all, brief }) => (
   <>
     {items.length > 0 && (
       <ol class={items.some(({ diff }) => diff) ? 'whole' : undefined} tabindex={0} aria-label="Items">
         {items.map((item, place) => (
-          <Item item={{ ...item, place }} isLeftOut={leftOut.includes(place)} ticks={false} />
+          <Item
+            item={{ ...item, place }}
+            isLeftOut={leftOut.includes(place)}
+            ticks={false}
+            cut={brief ? { whole: all } : undefined}
+          />
         ))}
       </ol>
     )}

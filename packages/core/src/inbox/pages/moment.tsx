@@ -71,7 +71,13 @@ export const MomentView: FC<{ moment: Moment; base: string; children?: Child }> 
           <Text of={placeOf(line.args ?? plan?.shown.args ?? {}, plan?.shown.facts)} />
         </code>
       </h2>
-      <FirstItems items={items} count={count} leftOut={plan?.leftOut} all={plan && `${base}/${plan.id}`} />
+      <FirstItems
+        items={items}
+        count={count}
+        leftOut={plan?.leftOut}
+        all={plan && `${base}/${plan.id}`}
+        brief
+      />
       <p class="text">
         <Text of={storable(basisOf(moment), 600)} lines />
       </p>

@@ -1,6 +1,7 @@
 /** @jsxImportSource hono/jsx */
 import type { FC } from 'hono/jsx';
 import { printable, printableLines } from '../../text/printable.ts';
+import { formatBytes, formatCount } from '../../text/quantities.ts';
 
 const RIGHT_TO_LEFT =
   '\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc\\u{10800}-\\u{10fff}\\u{1e800}-\\u{1efff}';
@@ -29,6 +30,34 @@ export const Diff: FC<{ of: string }> = ({ of }) => (
       ))}
   </pre>
 );
+
+const BRIEF_LINES = 200;
+const BRIEF_LENGTH = 10_000;
+
+/** Asks for a long text to be cut short. `whole` is the page that has all of it, if there is one. */
+export interface Cut {
+  readonly whole: string | undefined;
+}
+
+/** A text that may be long. Where it is cut, the page says so. */
+export const Long: FC<{ of: string; as: FC<{ of: string }>; cut: Cut | undefined }> = ({
+  of,
+  as: View,
+  cut,
+}) => {
+  const start = cut ? of.slice(0, BRIEF_LENGTH).split('\n', BRIEF_LINES).join('\n') : of;
+  if (start.length >= of.trimEnd().length) return <View of={start} />;
+  const lines = formatCount(of.replace(/\n$/, '').split('\n').length, 'line');
+  return (
+    <>
+      <View of={start.toWellFormed()} />
+      <p class="warning">
+        This is cut short. In all it has {lines}, of {formatBytes(Buffer.byteLength(of))}.{' '}
+        {cut?.whole && <a href={cut.whole}>See it in its plan</a>}
+      </p>
+    </>
+  );
+};
 
 /** A moment, in UTC. */
 export const Time: FC<{ at: number | string }> = ({ at }) => {

@@ -165,9 +165,35 @@ test('a sign-in leads back to the batch or the timeline that asked for it, and n
     (await visitor(at.url).signIn('alice', PASSPHRASE, { next })).headers.get('location');
   const offeredAt = async (place) =>
     /name="next" value="(.*?)"/.exec(await visitor(new URL(place, at.url).href).read())[1];
-  for (const place of ['batch', 'batch?session=a-1', 'sessions/a%20b', at.plan])
+  for (const place of [
+    'batch',
+    'batch?session=a-1',
+    'batch?session=a.b+c',
+    'sessions',
+    'sessions/a%20b',
+    'sessions/v1.2~(a)',
+    at.plan,
+  ])
     expect(await after(await offeredAt(place))).toBe(`/approvals/${place}`);
   expect(await offeredAt('sessions/a-1/undo?line=3')).toBe('sessions/a-1');
-  for (const place of ['/example.com', 'sessions/../../mcp', 'batch?session=a\r\nX: y'])
-    expect(await after(place)).toBe('/approvals');
+  const astray = [
+    '/example.com',
+    '//example.com',
+    '\\example.com',
+    'https://example.com',
+    'sessions/../../mcp',
+    'sessions/..\\..\\mcp',
+    'sessions/..',
+    'sessions/%2e%2E',
+    'sessions/a\n',
+    'batch?session=a\r\nX: y',
+  ];
+  for (const next of astray) {
+    const query = new URLSearchParams({ next });
+    const visits = ['sign-in', 'sign-in/issuer'].map((path) =>
+      fetch(new URL(`${path}?${query}`, at.url), { redirect: 'manual' }),
+    );
+    const led = (await Promise.all(visits)).map(({ headers }) => headers.get('location'));
+    expect([next, await after(next), ...led]).toEqual([next, '/approvals', '/approvals', '/approvals']);
+  }
 });

@@ -16,10 +16,11 @@ import { Timeline } from './timelines.tsx';
 
 type Page = (c: PageContext, visitor: Visitor) => Promise<Response>;
 
-/** The batch or the timeline that a request is about, for the sign-in to lead back to. */
+/** The page that a request is about, for the sign-in to lead back to. */
 function placeOf({ req }: PageContext): string {
   const session = req.param('session');
   if (session) return sessionPath('', session).slice(1);
+  if (req.path.endsWith('/sessions')) return 'sessions';
   return req.path.endsWith('/batch') ? batchPath('', req.query('session')).slice(1) : '';
 }
 

@@ -31,9 +31,13 @@ export function planId(text: string | null | undefined): string {
   return text && /^[0-9a-z]{1,64}$/i.test(text) ? text.toLowerCase() : '';
 }
 
-/** Where under the pages a sign-in may lead on to: a plan, a batch or a session. */
-function placeIn(text: string | null | undefined): string {
-  return text && /^(batch\?session=|sessions\/)[\w%-]{1,200}$/.test(text) ? text : planId(text);
+/** A session's id, as it is escaped in an address. Dots alone would lead a browser up a level. */
+const SESSION = String.raw`(?!(\.|%2[eE])+$)[\w%+.~!*'()-]{1,600}`;
+const PLACE = new RegExp(String.raw`^(batch(\?session=${SESSION})?|sessions(/${SESSION})?)$`);
+
+/** Where under the pages a sign-in may lead on to: a plan, a batch, the sessions or one of them. */
+function placeIn(text: string): string {
+  return PLACE.test(text) ? text : planId(text);
 }
 
 /** Signing in and out: by passphrase, and through the issuer. */

@@ -5,7 +5,7 @@ import { repeatedRejection } from '../plans/history.ts';
 import { shownItems } from '../plans/items.ts';
 import { alreadyDecided } from '../plans/messages.ts';
 import { originOf, planIn, type Sourced, type Sources, waitingIn } from '../plans/sources.ts';
-import { type Draft, Drafts } from './drafts.ts';
+import { type Draft, Drafts, type Holder } from './drafts.ts';
 import { deciderFor, type Visitor } from './inbox.ts';
 import { BatchPage } from './pages/batch-page.tsx';
 import { reasonIn } from './pages/decision.tsx';
@@ -17,11 +17,13 @@ const ITEMS_SHOWN = 50;
 const CHANGED =
   'These plans or their ticks changed after the page was loaded, perhaps in another tab. Nothing was decided. Check them again.';
 
-const draftsOf = ({ source }: Sourced): Drafts => new Drafts(source.services.store);
-const draftOf = (one: Sourced, { name }: Visitor): Promise<Draft> => draftsOf(one).find(one.plan.id, name);
+type Author = Pick<Visitor, 'name'>;
 
-async function amend(one: Sourced, visitor: Visitor, change: Partial<Draft>): Promise<void> {
-  await draftsOf(one).save(one.plan.id, visitor.name, { ...(await draftOf(one, visitor)), ...change });
+const draftsOf = ({ source }: Sourced): Drafts => new Drafts(source.services.store);
+const draftOf = (one: Sourced, { name }: Author): Promise<Draft> => draftsOf(one).find(one.plan.id, name);
+
+async function amend(one: Sourced, author: Author, change: Partial<Draft>): Promise<void> {
+  await draftsOf(one).save(one.plan.id, author.name, { ...(await draftOf(one, author)), ...change });
 }
 
 /** A plan is ticked until this approver unticks it. That is stored, so that neither Back nor another tab loses it. */
@@ -58,6 +60,7 @@ export async function showBatch(all: Sources, c: PageContext, visitor: Visitor):
       };
     }),
   );
+  const shown = steps.map(({ plan }) => plan.id).join('_');
   const view = {
     session,
     entries,
@@ -65,6 +68,8 @@ export async function showBatch(all: Sources, c: PageContext, visitor: Visitor):
     problems,
     more: plans.length - steps.length,
     version: batchVersionOf(steps),
+    shown,
+    ticket: first && (await draftsOf(first).ticketFor(shown, { name: visitor.name, ticks: false })),
   };
   return c.html(<BatchPage frame={c.var.frame} csrf={visitor.csrf} {...view} />);
 }
@@ -79,20 +84,40 @@ async function decide(shown: readonly Sourced[], form: URLSearchParams, visitor:
   await decideSteps(steps, verdict, { ...deciderFor(visitor), reason: reasonIn(form) || undefined });
 }
 
+const idsIn = (form: URLSearchParams): string[] => (form.get('shown') ?? '').split('_', MOST_PLANS);
+
 /** The form names the plans that its page showed, so one that has come since is no part of it. */
+async function shownBy(all: Sources, form: URLSearchParams): Promise<Sourced[]> {
+  return (await Promise.all(idsIn(form).map((id) => planIn(all, id)))).filter((one) => one !== undefined);
+}
+
+const isNamed = (pressed: string | null, { plan }: Sourced): boolean =>
+  pressed === plan.id || pressed === 'all';
+
+/** Keeps the reason and the untick of a form whose sign-in has ended. Gives whose they are, if the form is genuine. */
+export async function keepBatch(all: Sources, form: URLSearchParams): Promise<Holder | undefined> {
+  const signer = await planIn(all, idsIn(form)[0] ?? '');
+  const holder = signer && (await draftsOf(signer).holderOf(form.get('shown') ?? '', form.get('ticket')));
+  if (!holder) return undefined;
+  const waiting = (await shownBy(all, form)).filter(({ plan }) => plan.status === 'waiting');
+  for (const one of waiting)
+    if (isNamed(form.get('untick'), one)) await amend(one, holder, { unticked: true });
+  if (waiting[0]) await amend(waiting[0], holder, { reason: form.get('reason') ?? '' });
+  return holder;
+}
+
 export async function submitBatch(all: Sources, c: PageContext, visitor: Visitor): Promise<Response> {
   const { form, frame } = c.var;
   const session = c.req.query('session');
-  const ids = (form.get('shown') ?? '').split('_').slice(0, MOST_PLANS);
-  const shown = (await Promise.all(ids.map((id) => planIn(all, id)))).filter((one) => one !== undefined);
+  const shown = await shownBy(all, form);
   const pressed = form.get('untick') ?? form.get('tick');
   let problem: string | undefined;
   try {
     // An untick only makes an approval cover less, so it counts from any page.
     if (!form.has('untick')) checkForm(form, visitor);
     if (pressed === null) await decide(shown, form, visitor);
-    for (const one of shown.filter(({ plan }) => pressed === plan.id || pressed === 'all'))
-      await amend(one, visitor, { unticked: form.has('untick') });
+    for (const one of shown)
+      if (isNamed(pressed, one)) await amend(one, visitor, { unticked: form.has('untick') });
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     problem = error.message;

@@ -5,6 +5,9 @@ import { isSame } from './protection.ts';
 
 const KEPT_MS = 24 * 3_600_000;
 
+/** For whoever sent a form after their sign-in had ended. */
+export const DRAFT_KEPT = 'Nothing was decided. Sign in again: what you typed and unticked has been kept.';
+
 /** What an approver has typed on a plan's page, and has not yet decided with. */
 export interface Draft {
   readonly reason: string;
@@ -16,7 +19,7 @@ export interface Draft {
 
 const EMPTY: Draft = { reason: '' };
 
-/** Whom a plan's page was made for, and whether it let them untick. */
+/** Whom a page was made for, and whether it let them untick a plan's items. */
 export interface Holder {
   readonly name: string;
   readonly ticks: boolean;

@@ -7,7 +7,7 @@ import { shownItems } from '../plans/items.ts';
 import type { Plan } from '../plans/plan.ts';
 import { searchItems } from '../plans/search.ts';
 import { fromEach, originOf, planIn, type Sources } from '../plans/sources.ts';
-import { Drafts } from './drafts.ts';
+import { DRAFT_KEPT, Drafts } from './drafts.ts';
 import { Notice } from './pages/layout.tsx';
 import { hasTicks, PlanPage } from './pages/plan-page.tsx';
 import type { Staying } from './pages/selection.tsx';
@@ -132,8 +132,7 @@ export class Review {
     };
     if (!visitor) {
       if (holder) await keep(holder.name);
-      const message = 'Nothing was decided. Sign in again: what you typed and unticked has been kept.';
-      return this.#signIn.again(c, id, { name: holder?.name, message: problem ?? message }, 403);
+      return this.#signIn.again(c, id, { name: holder?.name, message: problem ?? DRAFT_KEPT }, 403);
     }
     if (!found || (form.has('decision') && !problem)) {
       await drafts?.discard(id, visitor.name);

@@ -4,7 +4,8 @@ import { asToolError, ToolError } from '../errors.ts';
 import type { Sources } from '../plans/sources.ts';
 import { StoreError } from '../store/error.ts';
 import type { Site } from '../transport/http/site.ts';
-import { showBatch, submitBatch } from './batches.tsx';
+import { keepBatch, showBatch, submitBatch } from './batches.tsx';
+import { DRAFT_KEPT } from './drafts.ts';
 import { type Inbox, PAGES_PATH, type Visitor } from './inbox.ts';
 import { planList, sessionList } from './lists.tsx';
 import { Notice } from './pages/layout.tsx';
@@ -74,6 +75,10 @@ export function addApprovalPages(parent: Hono, inbox: Inbox, site: Site): void {
   );
   app.post(
     '/batch',
+    async (c, next) => {
+      const holder = !c.var.frame.visitor && (await keepBatch(sources(), c.var.form));
+      return holder ? signIn.again(c, placeOf(c), { name: holder.name, message: DRAFT_KEPT }, 403) : next();
+    },
     signedIn((c, visitor) => submitBatch(sources(), c, visitor)),
   );
   app.get(

@@ -32,6 +32,9 @@ export interface BatchView {
   readonly draft: Draft | undefined;
   readonly problems: readonly string[];
   readonly version: string;
+  /** The ids of the entries, as the form names them. */
+  readonly shown: string;
+  readonly ticket: string | undefined;
   readonly csrf: string;
 }
 
@@ -87,6 +90,8 @@ export const BatchPage: FC<BatchView & { frame: Frame }> = ({
   draft,
   problems,
   version,
+  shown,
+  ticket,
   csrf,
 }) => {
   if (entries.length === 0)
@@ -106,7 +111,8 @@ export const BatchPage: FC<BatchView & { frame: Frame }> = ({
       <form method="post" action={batchPath(frame.base, session)}>
         <input type="hidden" name="csrf" value={csrf} />
         <input type="hidden" name="version" value={version} />
-        <input type="hidden" name="shown" value={entries.map(({ plan }) => plan.id).join('_')} />
+        <input type="hidden" name="shown" value={shown} />
+        <input type="hidden" name="ticket" value={ticket} />
         {entries.map((entry, at) => (
           <Part entry={entry} place={at + 1} base={frame.base} />
         ))}

@@ -31,7 +31,7 @@ export interface Change {
 export type Move = (id: string, event: LifecycleEvent, change?: Change) => Promise<Plan | undefined>;
 
 /** How long the result of a plan that starts by itself stays whole for its caller. */
-export const REPLY_KEPT_MS: number = 2 * 24 * 3_600_000;
+const REPLY_KEPT_MS = 2 * 24 * 3_600_000;
 
 function lineOf(plan: Plan, outcome: string): AuditRecord {
   const { approval, shown, leftOut, session } = following(plan, plan.after);

@@ -42,7 +42,7 @@ const glob = z
     'Give one name or glob, or a list such as [a, b]. A glob cannot start with "!".',
   );
 
-export const previewSchema = z
+const previewSchema = z
   .strictObject({
     tool: z.string().min(1).optional().describe('A read-only tool to call. The default is the same tool'),
     with: z.record(z.string(), z.json()).optional().describe("Arguments that override the caller's"),

@@ -10,7 +10,7 @@ export interface HookClient {
   readonly reportsAll: boolean;
 }
 
-export const HOOK_CLIENTS = {
+const HOOK_CLIENTS = {
   'claude-code': { title: 'Claude Code', asks: true, reportsAll: true },
   codex: { title: 'Codex', asks: false, reportsAll: false },
 } satisfies Record<string, HookClient>;

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { join } from 'node:path';
 import { accept, spawn } from '@askfirst/core/testing';
-import { type Browser, chromium } from 'playwright-core';
+import type { Browser } from 'playwright-core';
+import { launchChromium } from '../../core/src/fixtures/chromium.ts';
 import { DEPOT, office, PASSPHRASE, round } from './fixtures/office.ts';
 
 const MARKUP = '<img src=x onerror="document.title=1">.log';
@@ -12,9 +13,7 @@ const LOGS = Array.from({ length: 240 }, (_, index) => {
 
 let browser: Browser;
 beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? Bun.which('chromium') ?? Bun.which('google-chrome');
-  if (!executablePath) throw new Error('These tests need Chromium. Install it, or set CHROMIUM to its path.');
-  browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  browser = await launchChromium();
 });
 afterAll(() => browser?.close());
 

@@ -2,7 +2,8 @@ import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { accept, decline } from '@askfirst/core/testing';
-import { type Browser, chromium } from 'playwright-core';
+import type { Browser } from 'playwright-core';
+import { launchChromium } from '../../../packages/core/src/fixtures/chromium.ts';
 import { PASSPHRASE } from '../../../packages/core/src/fixtures/http.ts';
 import { desk } from './fixtures/desk.ts';
 import { put } from './fixtures/project.ts';
@@ -10,9 +11,7 @@ import { until } from './fixtures/site.ts';
 
 let browser: Browser;
 beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? Bun.which('chromium') ?? Bun.which('google-chrome');
-  if (!executablePath) throw new Error('These tests need Chromium. Install it, or set CHROMIUM to its path.');
-  browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  browser = await launchChromium();
 });
 afterAll(() => browser?.close());
 

@@ -13,9 +13,9 @@ import {
   timeLeft,
 } from '@askfirst/core/runtime';
 import { drawChoice, drawForm } from '../client/draw.ts';
-import { atTerminal, jsonText, print, table } from '../output.ts';
+import { atTerminal, print } from '../output.ts';
 import type { CommandCall } from './command.ts';
-import { exitAfter, noneFound, originCells, type Servers, withServers } from './servers.ts';
+import { exitAfter, noneFound, originCells, printList, type Servers, withServers } from './servers.ts';
 import { showPlan } from './show-plan.ts';
 
 const headOf = ({ shown }: Plan): string => shorten(shown.question.split('\n')[0] ?? '', 72);
@@ -71,17 +71,9 @@ export function listWaiting(call: CommandCall): Promise<number> {
       shorten(placeOfPlan(plan), 80),
     ]);
     const together = rows.length > 1 ? `, or several together with: ${servers.command} approve --all` : '';
-    if (call.flags.json)
-      print(
-        jsonText(
-          listed.map(({ plan, origin }) => ({ ...asJson(plan), ...origin })),
-          2,
-        ),
-      );
-    else if (rows.length === 0) print(noneFound('No plan is waiting.', problems));
-    else
-      print(`${table([header, ...rows])}\n\nSee one in full with: ${servers.command} approve ID${together}`);
-    return exitAfter(problems);
+    const json = listed.map(({ plan, origin }) => ({ ...asJson(plan), ...origin }));
+    const next = `See one in full with: ${servers.command} approve ID${together}`;
+    return printList(call, { json, header, rows, none: 'No plan is waiting.', next }, problems);
   });
 }
 

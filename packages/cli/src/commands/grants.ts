@@ -1,9 +1,9 @@
 import { ToolError } from '@askfirst/core';
 import { accountName, type Grant, Grants, loadDeciding, originOf, timeLeft } from '@askfirst/core/runtime';
 import { UsageError } from '../flags.ts';
-import { jsonText, print, table } from '../output.ts';
+import { jsonText, print } from '../output.ts';
 import type { CommandCall } from './command.ts';
-import { exitAfter, noneFound, originCells, withServers } from './servers.ts';
+import { originCells, printList, withServers } from './servers.ts';
 
 const HEADER = ['USER', 'SESSION', 'GRANTED BY', 'ENDS WITHIN', 'ALLOWS'];
 
@@ -51,18 +51,9 @@ export function grants(call: CommandCall): Promise<number> {
       ...originCells(servers, origin),
       ...toRow(grant),
     ]);
-    if (call.flags.json)
-      print(
-        jsonText(
-          found.map(({ grant, origin }) => ({ ...asJson(grant), ...origin })),
-          2,
-        ),
-      );
-    else if (rows.length === 0) print(noneFound('No grant is in force.', problems));
-    else
-      print(
-        `${table([['ID', ...originCells(servers), ...HEADER], ...rows])}\n\nEnd one with: ${command} grants revoke ID`,
-      );
-    return exitAfter(problems);
+    const json = found.map(({ grant, origin }) => ({ ...asJson(grant), ...origin }));
+    const header = ['ID', ...originCells(servers), ...HEADER];
+    const next = `End one with: ${command} grants revoke ID`;
+    return printList(call, { json, header, rows, none: 'No grant is in force.', next }, problems);
   });
 }

@@ -6,7 +6,7 @@ import {
   type Sources,
 } from '@askfirst/core/runtime';
 import { UsageError } from '../flags.ts';
-import { warn } from '../output.ts';
+import { jsonText, print, table, warn } from '../output.ts';
 import { type CommandCall, withState } from './command.ts';
 
 /** The servers that a command works on: one, or under `askfirst`, all of this user's. */
@@ -59,4 +59,25 @@ export function exitAfter(problems: readonly string[]): number {
 /** Says that a list is empty, and no more surely than is known. */
 export function noneFound(text: string, problems: readonly string[]): string {
   return problems.length > 0 ? `${text.slice(0, -1)} in the servers that could be read.` : text;
+}
+
+/** What a command lists, as JSON and as a table. */
+interface Listing {
+  readonly json: readonly object[];
+  readonly header: readonly string[];
+  readonly rows: readonly string[][];
+  /** What is said in place of an empty table, and under any other. */
+  readonly none: string;
+  readonly next: string;
+}
+
+/** Prints a list in the form that was asked for, and gives the exit code. */
+export function printList(
+  { flags }: CommandCall,
+  { json, header, rows, none, next }: Listing,
+  problems: readonly string[],
+): number {
+  if (flags.json) print(jsonText(json, 2));
+  else print(rows.length > 0 ? `${table([[...header], ...rows])}\n\n${next}` : noneFound(none, problems));
+  return exitAfter(problems);
 }

@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, setSystemTime, test } from 'bun:test';
 import { join } from 'node:path';
-import { type Browser, chromium } from 'playwright-core';
+import type { Browser } from 'playwright-core';
+import { launchChromium } from '../fixtures/chromium.ts';
 import { putting } from '../fixtures/granting.ts';
 import { addApprover, PASSPHRASE, served, TOKENS } from '../fixtures/http.ts';
 import { issuer } from '../fixtures/issuer.ts';
@@ -10,9 +11,7 @@ import { Grants } from '../plans/grants.ts';
 
 let browser: Browser;
 beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? Bun.which('chromium') ?? Bun.which('google-chrome');
-  if (!executablePath) throw new Error('These tests need Chromium. Install it, or set CHROMIUM to its path.');
-  browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  browser = await launchChromium();
 });
 afterAll(() => browser?.close());
 afterEach(async () => {

@@ -1,5 +1,5 @@
 /** @jsxImportSource hono/jsx */
-import type { FC } from 'hono/jsx';
+import type { FC, JSX } from 'hono/jsx';
 import type { Frame } from '../inbox.ts';
 import { Alert, Layout } from './layout.tsx';
 
@@ -15,6 +15,13 @@ export interface SignInView {
   /** Shows the field for a code, which lets an approver past other people's guesses. */
   readonly takesCode?: boolean | undefined;
 }
+
+const Field: FC<JSX.IntrinsicElements['input'] & { name: string; label: string }> = ({ label, ...input }) => (
+  <>
+    <label for={input.name}>{label}</label>
+    <input id={input.name} {...input} />
+  </>
+);
 
 /** What every address shows until an approver signs in. It says nothing of any plan. */
 export const SignIn: FC<SignInView & { frame: Frame }> = ({
@@ -41,20 +48,18 @@ export const SignIn: FC<SignInView & { frame: Frame }> = ({
         <>
           <form method="post" action={`${frame.base}/sign-in`}>
             <input type="hidden" name="next" value={place} />
-            <label for="name">Name</label>
-            <input
-              id="name"
+            <Field
               name="name"
+              label="Name"
               value={name}
               autocomplete="username"
               autocapitalize="none"
               required
               autofocus={!name && !issuer}
             />
-            <label for="passphrase">Passphrase</label>
-            <input
-              id="passphrase"
+            <Field
               name="passphrase"
+              label="Passphrase"
               type="password"
               autocomplete="current-password"
               required
@@ -62,10 +67,9 @@ export const SignIn: FC<SignInView & { frame: Frame }> = ({
             />
             {takesCode && (
               <>
-                <label for="code">Code</label>
-                <input
-                  id="code"
+                <Field
                   name="code"
+                  label="Code"
                   autocomplete="one-time-code"
                   autocapitalize="none"
                   aria-describedby="code-help"

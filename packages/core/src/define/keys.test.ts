@@ -123,3 +123,8 @@ test.each([
   expect((await client.call('wipe')).text).toContain(meant(key, nearest));
   expect((await client.audit()).map(({ outcome }) => outcome)).toEqual(['refused']);
 });
+
+test('a key that is near none gets no guess, and a list is named as one', () => {
+  expect(() => defineServer({ ...serverOf(), middleware: [] })).toThrow('is unknown. It takes: name');
+  expect(() => wipe.icons([{ src: 'https://example.com/a.png' }])).toThrow('a list in place of an object');
+});

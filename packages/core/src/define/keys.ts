@@ -1,4 +1,4 @@
-import { closest } from 'fastest-levenshtein';
+import { closest, distance } from 'fastest-levenshtein';
 import { DefinitionError } from '../errors.ts';
 
 /** The keys that an object of some type may have. The compiler refuses a list that lacks one. */
@@ -24,15 +24,23 @@ export function settled<T>(given: T, subject: string): T {
   return given;
 }
 
+/** A guess that shares less than half of its letters would only mislead. */
+function guessFor(key: string, names: readonly string[]): string {
+  const meant = (SYNONYMS.get(key) ?? key).toLowerCase();
+  const nearest = closest(meant, names) ?? '';
+  const isNear = distance(meant, nearest.toLowerCase()) <= Math.max(meant.length, nearest.length) / 2;
+  return isNear ? ` Did you mean "${nearest}"?` : '';
+}
+
 /** Refuses a key that the framework does not know, and names the nearest that it does. It may be a safety setting. */
 export function checkKeys(given: object | undefined, known: object, subject: string): void {
   for (const key of Object.keys(settled(given, subject) ?? {})) {
     if (Object.hasOwn(known, key)) continue;
+    if (Array.isArray(given)) throw new DefinitionError(subject, 'it got a list in place of an object.');
     const names = Object.keys(known);
-    const nearest = closest(SYNONYMS.get(key) ?? key, names);
     throw new DefinitionError(
       subject,
-      `"${key}" is unknown. Did you mean "${nearest}"? It takes: ${names.join(', ')}.`,
+      `"${key}" is unknown.${guessFor(key, names)} It takes: ${names.join(', ')}.`,
     );
   }
 }

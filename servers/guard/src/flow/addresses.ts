@@ -16,6 +16,7 @@ export interface Address {
 
 const LINK = /(?:[a-z][a-z\d+.-]{1,15}:)(?:\/\/|\\\\)[^\s"<>`]+|\bhttps?:[^\s"<>`]+/gi;
 const TOKEN = /[^\s"'`<>()[\]{}|,;*\\]+/g;
+const MAY_BE_ADDRESS = /\.[^.]|\d{4}/;
 const WEB = /^(https?|wss?|ftp|s3|gs):$/;
 const HOST_THEN_REST =
   /(?:^|[=:@])(?:\/\/)?((?:[^./:=?#@]+\.)+[^./:=?#@]+|localhost(?=:\d))(:\d+)?(?=[/?#:]|$)/;
@@ -95,8 +96,9 @@ function withNested(link: Address | undefined, depth: number): Address[] {
 
 /** The links with a scheme in a text. */
 export function linksIn(text: string, depth = 0): Address[] {
-  if (!text.includes(':')) return [];
-  return (text.match(LINK) ?? []).flatMap((found) => {
+  const links = text.includes(':') && text.match(LINK);
+  if (!links) return [];
+  return links.flatMap((found) => {
     // In Markdown, a link's text may be a link too.
     return found.split('](').flatMap((part, index) => {
       const link = trimmed(part);
@@ -109,8 +111,9 @@ export function linksIn(text: string, depth = 0): Address[] {
 export function addressesIn(text: string, depth = 0): Address[] {
   const shown = /[^\0-\x7f]/.test(text) ? text.replace(/[。．｡]/g, '.').replace(/\p{Cf}/gu, '') : text;
   const found = linksIn(shown, depth);
+  if (!MAY_BE_ADDRESS.test(shown)) return found;
   for (const token of (shown.includes(':') ? shown.replace(LINK, ' ') : shown).match(TOKEN) ?? [])
-    if (token.length > 3 && /\.[^.]|\d{4}/.test(token))
+    if (token.length > 3 && MAY_BE_ADDRESS.test(token))
       found.push(...withNested(addressInWord(token), depth));
   return found;
 }

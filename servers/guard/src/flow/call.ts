@@ -1,4 +1,5 @@
 import { isExact, isRecord, type Json } from '@askfirst/core/proxy';
+import { keptByName } from '../profiles/by-name.ts';
 import type { Effect } from '../profiles/effect.ts';
 import type { ToolProfile } from '../profiles/profile.ts';
 import { CHANGING, guessRole, valuesOf } from '../profiles/roles.ts';
@@ -38,9 +39,9 @@ export function textsIn(value: unknown, texts: string[] = []): string[] {
   else if (isExact(value)) texts.push(value.rawJSON);
   else if (Array.isArray(value)) for (const item of value) textsIn(item, texts);
   else if (typeof value === 'object' && value !== null)
-    for (const [key, inner] of Object.entries(value)) {
+    for (const key of Object.keys(value)) {
       if (!FIELD_NAME.test(key)) texts.push(key);
-      textsIn(inner, texts);
+      textsIn((value as Json)[key], texts);
     }
   return texts;
 }
@@ -51,25 +52,26 @@ const isLink = ({ kind }: Address): boolean => kind === 'link' || kind === 'odd'
 
 /** In a call that sends, these say who gets it. */
 const ADDRESSEE = /^(number|handle|mobile|chat|room|conversation|contact|guest|group)_?(id|name)?s?$/i;
-const SEARCH = /^(q|query|search|pattern|keywords?|terms?)$/i;
-
-/** Each text or number in a value, with the name of the nearest field that holds it. */
-function fieldsIn(value: unknown, argument: string): { argument: string; value: string }[] {
-  if (Array.isArray(value)) return value.flatMap((item) => fieldsIn(item, argument));
-  if (!isRecord(value) || isExact(value)) return textsIn(value).map((text) => ({ argument, value: text }));
-  return Object.entries(value).flatMap(([name, inner]) => fieldsIn(inner, name));
-}
+const namesNoHost = keptByName((name) =>
+  /path|file|dir|folder|^repo|^(q|query|search|pattern|keywords?|terms?)$/i.test(name),
+);
 
 /** The values that say where a call goes: by its profile, or by their names at any depth of the other arguments. */
 export function addresseesOf({ tool, args, effect }: FlowCall): { argument: string; value: string }[] {
   const isRead = effect.kind === 'read';
   const sends = !isRead && tool.profile.openWorld;
-  const guessed = Object.entries(args)
-    .flatMap(([name, value]) => (tool.profile.known.includes(name) ? [] : fieldsIn(value, name)))
-    .filter(
-      ({ argument }) => guessRole(argument, isRead) === 'destination' || (sends && ADDRESSEE.test(argument)),
-    );
-  return [...effect.uses.filter(({ role }) => role === 'destination'), ...guessed];
+  const found: { argument: string; value: string }[] = effect.uses.filter(
+    ({ role }) => role === 'destination',
+  );
+  /** A text or a number goes by the name of the nearest field that holds it. */
+  function visit(held: unknown, argument: string): void {
+    if (Array.isArray(held)) for (const item of held) visit(item, argument);
+    else if (isRecord(held)) for (const name of Object.keys(held)) visit(held[name], name);
+    else if (guessRole(argument, isRead) === 'destination' || (sends && ADDRESSEE.test(argument)))
+      for (const value of textsIn(held)) found.push({ argument, value });
+  }
+  for (const name of Object.keys(args)) if (!tool.profile.known.includes(name)) visit(args[name], name);
+  return found;
 }
 
 /** A read reaches only links. Its other addresses are things to search for, unless a profile says otherwise. */
@@ -86,14 +88,14 @@ function linksOfRead(call: FlowCall): Address[] {
       : found.filter((one) => one.kind === 'link' || (isLink(one) && namesLink(argument)));
   });
   if (effect.sure || !profile.openWorld) return named;
-  const others = Object.entries(args).flatMap(([name, value]) => {
-    if (effect.uses.some(({ role, argument }) => role === 'destination' && argument === name)) return [];
-    const isNoHost = /path|file|dir|folder|^repo/i.test(name) || SEARCH.test(name);
-    return textsIn(value).flatMap((text) =>
-      isNoHost || /\s/.test(text) ? linksIn(text) : addressesIn(text).filter(isLink),
-    );
-  });
-  return [...named, ...others];
+  for (const name of Object.keys(args)) {
+    if (effect.uses.some(({ role, argument }) => role === 'destination' && argument === name)) continue;
+    const isNoHost = namesNoHost(name);
+    for (const text of textsIn(args[name]))
+      for (const found of isNoHost || /\s/.test(text) ? linksIn(text) : addressesIn(text).filter(isLink))
+        named.push(found);
+  }
+  return named;
 }
 
 /** Works out what leaves by a call. Whoever gets a message may open its links, and so may their app. */

@@ -126,12 +126,13 @@ export function flowOf(
   for (const address of sending.to)
     if (strangers.size < MOST_NAMED && !isVouched(memory, address, reads, vouchers))
       strangers.set(address.key, address);
-  const named = Array.from(strangers.values(), (address) => whyUnvouched(memory, address));
+  const unvouched = [...strangers.values()];
+  const named = unvouched.map((address) => whyUnvouched(memory, address));
   const secret = sending.texts.length > 0 ? whySecret(memory, sending) : undefined;
   const repeats = outside && !reads && repeatsUnasked(memory, call, sending);
   return {
     outside,
-    unvouched: Array.from(strangers.values(), ({ text }) => text),
+    unvouched: unvouched.map(({ text }) => text),
     secret: secret !== undefined,
     repeats,
     concerns: [

@@ -16,20 +16,27 @@ const NAMING_FIELD = /^(id|(user|display|real|full|channel)?_?name|login|handle|
 const CONNECTS = /\b(curl|wget|urlopen|requests\.\w+|socket)\b/;
 const LONGEST_DIRECTORY = 1_000_000;
 
+/** Adds the texts of a block of content, less its binary data. */
+function addBlock(block: unknown, texts: string[]): void {
+  if (Array.isArray(block)) for (const one of block) addBlock(one, texts);
+  else if (!isRecord(block)) textsIn(block, texts);
+  else if (isRecord(block.resource)) textsIn({ ...block.resource, blob: undefined }, texts);
+  else {
+    const { type, data, blob, mimeType, ...shown } = block;
+    textsIn(shown, texts);
+  }
+}
+
 /** The texts of a result that a model reads. */
 function textsOf(result: Json): string[] {
   const { _meta, content, contents, messages, structuredContent, ...rest } = result;
-  const blocks = [content, contents, messages].flat().map((block) => {
-    if (!isRecord(block)) return block;
-    const { type, data, blob, mimeType, ...shown } = block;
-    return isRecord(shown.resource) ? { ...shown.resource, blob: undefined } : shown;
-  });
-  // As JSON, a secret stays beside its name.
-  return textsIn([
-    blocks,
-    rest,
-    structuredContent === undefined ? [] : JSON.stringify(structuredContent).replaceAll('\\n', ' '),
-  ]);
+  const texts: string[] = [];
+  addBlock([content, contents, messages], texts);
+  textsIn(rest, texts);
+  // As JSON, a secret stays beside its name. Many servers give the same JSON as text too.
+  const json = JSON.stringify(structuredContent)?.replaceAll('\\n', ' ');
+  if (json !== undefined && !texts.includes(json)) texts.push(json);
+  return texts;
 }
 
 /** Remembers a text that a call gave. It tells whether there was a secret in it. */

@@ -25,6 +25,7 @@ export function onlyAdds(tool: string): boolean {
 
 /** Whether the user has asked for the kind of thing that a tool does. Its verb may follow its service's name. */
 export function asksForTool(memory: Memory, tool: string): boolean {
+  if (!memory.is('prompted')) return false;
   const words = wordsOfName(tool);
   const [family] = words.flatMap((word) => FAMILIES.filter((verbs) => verbs.includes(word)));
   return (family ?? words.slice(0, 1)).some((verb) => wasOrdered(memory, verb));

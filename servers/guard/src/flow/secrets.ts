@@ -12,6 +12,7 @@ const PRIVATE_KEY = /PRIVATE KEY(?: BLOCK)?-----([^-]{40,4096})/g;
 const NAMED =
   /(pass(?:word|wd|phrase|code)|_pwd|secret|(?<!(?:page|next|continuation|sync|cursor|progress)[-_]?)token|authorization|credentials?|(?:api|access|secret|private|signing)[-_ ]?key|_key(?==)|(?:security|verification|login|reset|one-time) code)\\?["']?(?: ?[:=] ?| is:? )\s{0,8}\\?(["']?)(?:(?:bearer|basic) )?([^\s"'\\]{6,512})/gi;
 const URL_WITH_USER = /[a-z]:\/\/[^\s"'@/]{1,512}@[^\s"']{1,256}/gi;
+const KINDS = [NAMED, TOKEN, PRIVATE_KEY, URL_WITH_USER];
 const CODE = /[([{<]|^\$|^[a-z_]+(\.[a-z_]+)+$|^[a-z]+(_[a-z]+)+$|^[a-z]+([A-Z][a-z]+)+$/;
 /** What docs and code put in a secret's place. */
 const STAND_IN = /^[A-Z]+(_[A-Z]+)+$|^(your|YOUR)[-_]|^[xX*.]+$/;
@@ -25,6 +26,7 @@ const SHORTEST = 6;
 const LAYERS = 2;
 
 function secretsIn(text: string): string[] {
+  if (!KINDS.some((kind) => text.search(kind) >= 0)) return [];
   const named = Array.from(text.matchAll(NAMED)).flatMap(([, name = '', quote, written = '']) => {
     const value = written.replace(/[.,;:)]+$/, '');
     if ((!quote && CODE.test(value)) || STAND_IN.test(value)) return [];

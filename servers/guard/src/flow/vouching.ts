@@ -57,7 +57,7 @@ export function notePrompt(memory: Memory, prompt: string): void {
 
 /** Whether the user wrote this word where it may be an order. */
 export function wasOrdered(memory: Memory, verb: string): boolean {
-  return memory.is('prompted') && memory.vouched.has(`verb ${verb}`);
+  return memory.vouched.has(`verb ${verb}`);
 }
 
 /** Whether the user wrote this word, or each of these words. */

@@ -1,3 +1,5 @@
+import { keptByName } from './by-name.ts';
+
 /** What an argument can mean. */
 export const ROLES = [
   'read',
@@ -41,6 +43,7 @@ export const ROLE_LISTS: Readonly<Record<string, readonly Role[]>> = {
 };
 
 export function valuesOf(uses: readonly Use[], roles: readonly Role[]): string[] {
+  if (uses.length === 0) return [];
   return [...new Set(uses.filter(({ role }) => roles.includes(role)).map(({ value }) => value))];
 }
 
@@ -52,8 +55,7 @@ const PATH = /(path|file|dir|directory|folder)s?$|^(source|src|dest|destination|
 const RECIPIENT =
   /(email(address(es)?)?|recipient|receiver|payee|participant|attendee|invitee|assignee|reviewer|phone(number)?|iban|webhook|endpoint)s?$|^(user|member|channel|owner|domain)(name|id)?s?$/;
 
-/** The role that an argument's name suggests, for one that no profile knows. */
-export function guessRole(argument: string, isRead: boolean): Role | undefined {
+function roleByName(argument: string, isRead: boolean): Role | undefined {
   const name = argument.toLowerCase().replace(/[-_]/g, '');
   if (FILE_TO_WRITE.test(name)) return 'write';
   if (PATH.test(name)) return isRead ? 'read' : 'write';
@@ -61,6 +63,14 @@ export function guessRole(argument: string, isRead: boolean): Role | undefined {
   if (!isRead && RECIPIENT.test(name)) return 'destination';
   if (name === 'sql') return 'sql';
   return /^(command|cmd|script)$/.test(name) ? 'command' : undefined;
+}
+
+const roleInRead = keptByName((argument) => roleByName(argument, true));
+const roleInWrite = keptByName((argument) => roleByName(argument, false));
+
+/** The role that an argument's name suggests, for one that no profile knows. */
+export function guessRole(argument: string, isRead: boolean): Role | undefined {
+  return (isRead ? roleInRead : roleInWrite)(argument);
 }
 
 /** Whether an argument's name says that it is a file to write, whatever the tool's hint says. */

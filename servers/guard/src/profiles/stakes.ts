@@ -1,3 +1,5 @@
+import { keptByName } from './by-name.ts';
+
 /** What a tool may put at stake though it destroys nothing, each with the words that give it away. */
 const STAKES = {
   'spend money': {
@@ -20,13 +22,13 @@ const STAKES = {
 export type Stake = keyof typeof STAKES;
 
 /** The words of `sendMessage`, `send_message` or `send-message`. */
-export function wordsOfName(name: string): string[] {
-  return name
+export const wordsOfName: (name: string) => readonly string[] = keptByName((name) =>
+  name
     .replace(/([a-z])([A-Z])/g, '$1 $2')
     .toLowerCase()
     .split(/[^a-z\d]+/)
-    .filter(Boolean);
-}
+    .filter(Boolean),
+);
 
 /** What a tool that makes changes puts at stake, going by its name, its arguments and the first sentence about it. */
 export function stakeOf(name: string, argumentNames: readonly string[], about: string): Stake | undefined {
@@ -35,7 +37,7 @@ export function stakeOf(name: string, argumentNames: readonly string[], about: s
     const words = STAKES[stake];
     return (
       wordsOfName(name).some((word) => words.name.test(word)) ||
-      argumentNames.flatMap(wordsOfName).some((word) => words.argument.test(word)) ||
+      argumentNames.flatMap((argument) => wordsOfName(argument)).some((word) => words.argument.test(word)) ||
       words.description.test(summary)
     );
   });

@@ -47,7 +47,7 @@ export async function pruneTrail(
   const line = toRow({ ...CHECKPOINT, ...by, summary }, await trail.masks.forRecords());
   await store.transaction(async (transaction) => {
     await also(transaction);
-    await lockHead(executing(transaction));
+    await lockHead(store, executing(transaction));
     const present = await transaction`SELECT 1 FROM askfirst_audit WHERE seq = ${through}`;
     if (present.length === 0) throw new ToolError('Those lines have just been pruned by someone else.');
     await trail.append(executing(transaction), [

@@ -48,21 +48,25 @@ export function isAbandoned({ runner, beat_at, started_at }: RunRow): boolean {
   return beat_at === null && Date.now() - Number(started_at) > ABANDONED_AFTER_MS;
 }
 
+const INSERT_RUN = 'INSERT INTO askfirst_runs VALUES ($1, $2, $3, $4, $5, $6, $7)';
+let ownName: string | undefined;
+
 /** Stores a run with its `started` line. */
 export function openRun(execute: Execute, run: Run, line: number): unknown {
   run.line = line;
   const { plan = null, targets, alone } = run;
   const now = Date.now();
-  const values = [
+  ownName ??= processName();
+  return execute(
+    INSERT_RUN,
     line,
     plan,
     targets ? JSON.stringify(targets) : null,
     Number(alone),
-    processName(),
+    ownName,
     now,
     now,
-  ];
-  return execute('INSERT INTO askfirst_runs VALUES ($1, $2, $3, $4, $5, $6, $7)', ...values);
+  );
 }
 
 /** From now on a run lives as long as the process `pid`, and ends with its plan. */
@@ -114,7 +118,7 @@ export class Runs {
     }
     await this.#store.batch(async (execute) => {
       // Whoever changes several runs locks the trail first, so none of them can deadlock.
-      await lockHead(execute);
+      await lockHead(this.#store, execute);
       const beat = 'UPDATE askfirst_runs SET beat_at = $1 WHERE line = $2 AND beat_at IS NOT NULL';
       await Promise.all(lines.map((line) => execute(beat, Date.now(), line)));
     }, false);

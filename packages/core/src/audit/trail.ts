@@ -41,7 +41,7 @@ export class AuditTrail {
   readonly runs: Runs;
   readonly sessions: Sessions;
   readonly #store: Store;
-  readonly #queue: (NewLine & PromiseWithResolvers<void>)[] = [];
+  readonly #queue: { readonly line: NewLine; readonly written: PromiseWithResolvers<void> }[] = [];
   #isWriting = false;
 
   constructor(store: Store) {
@@ -53,29 +53,31 @@ export class AuditTrail {
   /** Adds lines inside the transaction of the change that they record, so that both happen or neither. */
   async append(execute: Execute, lines: readonly NewLine[]): Promise<void> {
     try {
-      let { seq, hash } = await lockHead(execute);
+      let { seq, hash } = await lockHead(this.#store, execute);
       const at = Date.now();
-      const statements = lines.flatMap(({ row, starts, ends, numbered }) => {
+      const sent: unknown[] = [];
+      const send: Execute = (text, ...values) => {
+        const rows = execute<never>(text, ...values);
+        // SQLite has answered already, and waiting costs as much as a statement.
+        if (!Array.isArray(rows)) sent.push(rows);
+        return rows;
+      };
+      for (const { row, starts, ends, numbered } of lines) {
         hash = hashOf(hash, { ...row, seq: ++seq, at });
         numbered?.(seq);
-        return [
-          execute(INSERT_LINE, seq, at, hash, ...COLUMNS.map((column) => row[column])),
-          row.session !== undefined && this.sessions.stamp(execute, row.session, seq, at),
-          starts && openRun(execute, starts, seq),
-          ends && execute('DELETE FROM askfirst_runs WHERE line = $1', ends),
-        ];
-      });
-      await Promise.all([
-        ...statements,
-        execute('UPDATE askfirst_audit_head SET seq = $1, hash = $2', seq, hash),
-      ]);
-      const started = lines.flatMap(({ starts }) => (starts?.targets ? starts : []));
+        send(INSERT_LINE, seq, at, hash, ...COLUMNS.map((column) => row[column]));
+        if (row.session !== undefined) this.sessions.stamp(send, row.session, seq, at);
+        if (starts) openRun(send, starts, seq);
+        if (ends) send('DELETE FROM askfirst_runs WHERE line = $1', ends);
+      }
+      send('UPDATE askfirst_audit_head SET seq = $1, hash = $2', seq, hash);
+      await Promise.all(sent);
       // The trail is locked, so every run with an earlier line is there to be seen.
       if (
-        started.length > 0 &&
+        lines.some(({ starts }) => starts?.targets) &&
         (await execute('SELECT 1 FROM askfirst_runs WHERE alone = 1 LIMIT 1')).length > 0
       )
-        for (const run of started) run.mayWait = true;
+        for (const { starts } of lines) if (starts?.targets) starts.mayWait = true;
     } catch (error) {
       const explained = this.#store.explain(error);
       if (explained instanceof StoreError) throw explained;
@@ -90,10 +92,10 @@ export class AuditTrail {
 
   /** Resolves when a line is written. Lines that come together share one transaction, and so one sync. */
   commit(line: NewLine): Promise<void> {
-    const queued = { ...line, ...Promise.withResolvers<void>() };
-    this.#queue.push(queued);
+    const written = Promise.withResolvers<void>();
+    this.#queue.push({ line, written });
     if (!this.#isWriting) void this.#drain();
-    return queued.promise;
+    return written.promise;
   }
 
   /** Writes a line and gives its number, or throws. */
@@ -122,17 +124,16 @@ export class AuditTrail {
       for (let seen = 0; seen < Math.min(this.#queue.length, LARGEST_BATCH); await new Promise(setImmediate))
         seen = this.#queue.length;
       const batch = this.#queue.splice(0, LARGEST_BATCH);
+      const lines = batch.map(({ line }) => line);
       try {
         // An ending that a power cut takes leaves its run as interrupted, which is still true.
-        const sync = batch.some(({ ends }) => ends === undefined);
+        const sync = lines.some(({ ends }) => ends === undefined);
         const at = Date.now();
-        await this.#store.batch((execute) => this.append(execute, batch), sync);
-        for (const { row, resolve } of batch) {
-          if (row.session !== undefined) this.sessions.stored(row.session, at);
-          resolve();
-        }
+        await this.#store.batch((execute) => this.append(execute, lines), sync);
+        for (const { row } of lines) if (row.session !== undefined) this.sessions.stored(row.session, at);
+        for (const { written } of batch) written.resolve();
       } catch (error) {
-        for (const { reject } of batch) reject(error);
+        for (const { written } of batch) written.reject(error);
       }
     }
     this.#isWriting = false;

@@ -129,7 +129,7 @@ export class Upkeep {
   #interrupt({ line, plan }: RunRow): Promise<unknown> {
     if (plan) return this.#plans.transition(plan, 'interrupt', { columns: { result: INTERRUPTED } });
     return this.#store.transaction(async (sql) => {
-      await lockHead(executing(sql));
+      await lockHead(this.#store, executing(sql));
       const [started] = await sql<TrailRow[]>`SELECT * FROM askfirst_audit WHERE seq = ${line}`;
       const open = await sql`DELETE FROM askfirst_runs WHERE line = ${line} RETURNING line`;
       if (!started || open.length === 0) return;

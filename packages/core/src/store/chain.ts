@@ -31,17 +31,33 @@ export const ORIGIN: Link = { seq: 0, hash: '0'.repeat(64) };
 
 /** A line's hash. Stored trails depend on this, so it must never change. */
 export function hashOf(previous: string, row: Omit<TrailRow, 'hash'>): string {
-  const { caller, tool, outcome, summary, plan, args, reason, plan_status, details } = row;
-  const fields = [caller, tool, outcome, summary, plan, args, reason, row.approved_via, row.approved_by];
-  const text = JSON.stringify([previous, Number(row.seq), Number(row.at), ...fields, plan_status, details]);
-  return Bun.CryptoHasher.hash('sha256', text, 'hex');
+  const fields = [
+    previous,
+    Number(row.seq),
+    Number(row.at),
+    row.caller,
+    row.tool,
+    row.outcome,
+    row.summary,
+    row.plan,
+    row.args,
+    row.reason,
+    row.approved_via,
+    row.approved_by,
+    row.plan_status,
+    row.details,
+  ];
+  return Bun.CryptoHasher.hash('sha256', JSON.stringify(fields), 'hex');
 }
 
-/** Takes the lock on the trail for the rest of a transaction, and gives what the next line follows. */
-export async function lockHead(execute: Execute): Promise<Link> {
-  const [head] = await execute<Link & { last: number | null }>(
-    'UPDATE askfirst_audit_head SET seq = seq RETURNING seq, hash, (SELECT max(seq) FROM askfirst_audit) AS last',
-  );
+const HEAD = 'SELECT seq, hash, (SELECT max(seq) FROM askfirst_audit) AS last FROM askfirst_audit_head';
+
+/**
+ * Takes the lock on the trail for the rest of a transaction, and gives what the next line follows. On SQLite a
+ * transaction has the whole store's lock from its start.
+ */
+export async function lockHead(store: { readonly isShared: boolean }, execute: Execute): Promise<Link> {
+  const [head] = await execute<Link & { last: number | null }>(store.isShared ? `${HEAD} FOR UPDATE` : HEAD);
   if (!head) throw new Error('its head has been removed');
   // A line that someone else put there stays outside the chain, for `audit verify` to find.
   return { seq: Math.max(Number(head.seq), Number(head.last)), hash: head.hash };

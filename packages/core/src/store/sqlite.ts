@@ -1,9 +1,10 @@
 import { Database } from 'bun:sqlite';
-import { chmodSync, closeSync, existsSync, openSync, statSync } from 'node:fs';
+import { chmodSync, closeSync, existsSync, openSync } from 'node:fs';
 import { SQL } from 'bun';
 import type { Connection, Execute } from './connection.ts';
 import { deliveredBy } from './delivery.ts';
 import { StoreError } from './error.ts';
+import { identityCheck } from './identity.ts';
 import { type Dialect, migrate, type Schemas } from './migrate.ts';
 
 const LONGEST_WAIT_MS = 10_000;
@@ -47,12 +48,6 @@ async function whenUnlocked<T>(locked: () => Error, attempt: () => PromiseLike<T
       await Bun.sleep(pause * (0.5 + Math.random()));
     }
   }
-}
-
-/** Differs once any of a store's files has been removed or replaced. SQLite would write on, unseen. */
-function identityOf(file: string): string {
-  const inode = (path: string): unknown => statSync(path, { throwIfNoEntry: false })?.ino;
-  return `${inode(file)} ${inode(`${file}-wal`)} ${inode(`${file}-shm`)}`;
 }
 
 /**
@@ -101,16 +96,20 @@ export async function connectSqlite(
   });
   // `Bun.SQL` prepares each statement anew, which costs more than running it.
   let prepared: Database | undefined;
+  let syncs: boolean | undefined;
   async function batch(work: (execute: Execute) => Promise<void>, sync: boolean): Promise<void> {
     if (!prepared) {
       prepared = new Database(file, { readwrite: true });
       for (const setting of SETTINGS) prepared.run(`PRAGMA ${setting}`);
     }
     const database = prepared;
-    database.run(`PRAGMA synchronous = ${sync ? 'FULL' : 'NORMAL'}; BEGIN IMMEDIATE`);
+    // SQLite acts on this pragma when it prepares it, so it cannot be kept.
+    if (sync !== syncs) database.run(`PRAGMA synchronous = ${sync ? 'FULL' : 'NORMAL'}`);
+    syncs = sync;
+    database.query('BEGIN IMMEDIATE').run();
     try {
       await work((text, ...values) => database.query(text).all(...values) as never);
-      database.run('COMMIT');
+      database.query('COMMIT').run();
     } finally {
       if (database.inTransaction) database.run('ROLLBACK');
     }
@@ -133,13 +132,12 @@ export async function connectSqlite(
     await close();
     throw error;
   }
-  const identity = identityOf(file);
   return {
     sql,
     migrate: (more) => migrate(sql, SQLITE, more, file),
     transaction: (work) => sql.begin(work) as ReturnType<typeof work>,
     batch: (work, sync) => whenUnlocked(locked, () => inTurn(() => batch(work, sync))),
-    check: () => identityOf(file) === identity,
+    check: identityCheck(file),
     close,
   };
 }

@@ -69,7 +69,7 @@ export async function closeUndo(
   const record = { ...by, outcome: partial ? 'undone' : outcome, partial, summary, undoes: line };
   const row = toRow(record, await audit.masks.forRecords());
   return store.transaction(async (sql) => {
-    const { seq } = await lockHead(executing(sql));
+    const { seq } = await lockHead(store, executing(sql));
     const closed = await sql`
       UPDATE askfirst_undo SET status = ${outcome}, kept = NULL, undo_line = ${seq + 1}
       WHERE line = ${line} AND kept IS NOT NULL RETURNING line`;

@@ -59,7 +59,7 @@ async function claim(
   const row = toRow(started, await audit.masks.forRecords());
   const run: Run = { line: 0, mayWait: false, plan: undefined, targets: undefined, alone: false };
   return store.transaction(async (sql) => {
-    const { seq } = await lockHead(executing(sql));
+    const { seq } = await lockHead(store, executing(sql));
     // Unless the step may be repeated, what was kept goes now, so that no crash can leave it to run again.
     const claimed = await sql`
       UPDATE askfirst_undo

@@ -4,7 +4,6 @@ import {
   type ClientCapabilities,
   type LoggingLevel,
   type Server,
-  type ServerContext,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import {
@@ -18,7 +17,7 @@ import type { Capability, ClientChannel, LogLevel, RequestInfo, User } from '../
 import { checkKeys } from '../define/keys.ts';
 import type { Runtime } from '../registry/runtime.ts';
 import type { Values } from '../schema/fields.ts';
-import { SdkRequest } from './request.ts';
+import { type RequestContext, SdkRequest } from './request.ts';
 import { showsViews } from './views.ts';
 
 /** The id of the tasks extension. */
@@ -28,7 +27,7 @@ export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
 export interface Exchange {
   readonly runtime: Runtime;
   readonly peer: SdkPeer;
-  readonly ctx: ServerContext;
+  readonly ctx: RequestContext;
 }
 
 /** What authentication hands on through the SDK. */
@@ -53,11 +52,11 @@ export class SdkPeer implements Peer {
   channel: ClientChannel | undefined;
   readonly #runtime: Runtime;
   readonly #server: Server;
-  readonly #ctx: ServerContext;
+  readonly #ctx: RequestContext;
   #interruptible: AbortSignal | undefined;
   #phase: { base: number; done: number; sent: number } | undefined;
 
-  constructor(runtime: Runtime, server: Server, ctx: ServerContext) {
+  constructor(runtime: Runtime, server: Server, ctx: RequestContext) {
     this.#runtime = runtime;
     this.#server = server;
     this.#ctx = ctx;

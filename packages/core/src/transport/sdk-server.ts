@@ -15,6 +15,7 @@ import type { Change } from '../registry/registry.ts';
 import { listResources, listTemplates, NoSuchResource, resourceTarget } from '../registry/resources.ts';
 import type { Runtime } from '../registry/runtime.ts';
 import type { Values } from '../schema/fields.ts';
+import { DirectCallServer } from './direct-calls.ts';
 import { withProtocolErrors } from './errors.ts';
 import { pageOf } from './paging.ts';
 import { type Exchange, SdkPeer, TASKS_EXTENSION } from './peer.ts';
@@ -121,11 +122,12 @@ export function createSdkServer(runtime: Runtime, opening: Opening): Server {
   const { era, onlyCalls } = opening;
   const capabilities = capabilitiesOf(runtime, opening);
   const instructions = onlyCalls ? undefined : runtime.instructions();
-  const server = new Server(runtime.identity, {
-    capabilities,
-    instructions,
-    openTelemetry: runtime.tracing !== undefined,
-  });
+  const options = { capabilities, instructions, openTelemetry: runtime.tracing !== undefined };
+  // Only the SDK's own way to a handler makes a call's span.
+  const server =
+    era === 'legacy' && !options.openTelemetry
+      ? new DirectCallServer(runtime, options)
+      : new Server(runtime.identity, options);
   const exchange = (ctx: ServerContext): Exchange => ({
     runtime,
     ctx,

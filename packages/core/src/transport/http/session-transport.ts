@@ -14,15 +14,10 @@ const PATIENCE_MS = 25;
 
 /** The response to one call: plain JSON if its result comes first and soon, and otherwise a stream of events. */
 class Reply {
-  readonly #sessionId: string;
   readonly #response = Promise.withResolvers<Response>();
   #stream: ReadableStreamDefaultController<Uint8Array> | undefined;
   #timer = setTimeout(() => this.#open(), PATIENCE_MS);
   #over = false;
-
-  constructor(sessionId: string) {
-    this.#sessionId = sessionId;
-  }
 
   get response(): Promise<Response> {
     return this.#response.promise;
@@ -37,7 +32,7 @@ class Reply {
   end(result?: JSONRPCMessage): void {
     if (this.#over) return;
     if (result && !this.#stream) {
-      this.#response.resolve(Response.json(result, { headers: { 'Mcp-Session-Id': this.#sessionId } }));
+      this.#response.resolve(Response.json(result));
     } else {
       if (result) this.send(result);
       this.#open().close();
@@ -62,8 +57,7 @@ class Reply {
     this.#stream = stream;
     clearTimeout(this.#timer);
     this.#timer = setInterval(() => stream.enqueue(COMMENT), HEARTBEAT_MS).unref();
-    const headers = { ...SSE_HEADERS, 'Mcp-Session-Id': this.#sessionId };
-    this.#response.resolve(new Response(body, { headers }));
+    this.#response.resolve(new Response(body, { headers: SSE_HEADERS }));
     return stream;
   }
 }
@@ -97,7 +91,7 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     const { id } = message;
     if (this.#replies.has(id))
       return refusal(400, 'A call with this id is under way. Give each request an id of its own.', { id });
-    const reply = new Reply(this.sessionId ?? '');
+    const reply = new Reply();
     this.#replies.set(id, reply);
     this.onmessage?.(message, { authInfo, request });
     return await reply.response;

@@ -89,5 +89,8 @@ export function withContent<const Value>(value: Value, ...blocks: ContentBlock[]
 
 /** The text blocks of a result, joined. */
 export function textOf(result: Pick<ToolResult, 'content'>): string {
-  return result.content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
+  return result.content
+    .filter((block) => block.type === 'text')
+    .map(({ text }) => text)
+    .join('\n');
 }

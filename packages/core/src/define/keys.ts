@@ -34,7 +34,8 @@ function guessFor(key: string, names: readonly string[]): string {
 
 /** Refuses a key that the framework does not know, and names the nearest that it does. It may be a safety setting. */
 export function checkKeys(given: object | undefined, known: object, subject: string): void {
-  for (const key of Object.keys(settled(given, subject) ?? {})) {
+  if (!given) return;
+  for (const key of Object.keys(settled(given, subject))) {
     if (Object.hasOwn(known, key)) continue;
     if (Array.isArray(given)) throw new DefinitionError(subject, 'it got a list in place of an object.');
     const names = Object.keys(known);

@@ -14,8 +14,8 @@ export interface GatedCall extends ServedTool {
   readonly recheck: () => void;
   /** The tool's own arguments, as they were sent. */
   readonly args: Values;
-  /** Its session, if that is not the one of its connection. */
-  readonly session?: string | undefined;
+  /** Its session, once that is known. By default it is the one of its connection. */
+  session?: string | undefined;
   /** Why the caller asks for it. */
   reason?: string | undefined;
   /** The plan that it would run, once that is known. */

@@ -104,7 +104,7 @@ export class CallPermit implements Permit<unknown> {
     let error: ToolError | undefined;
     try {
       if (run.mayWait) await services.audit.runs.turnOf(run, context.ctx.signal);
-      await this.#checkGrant();
+      if (this.#clearance.grant) await this.#checkGrant(this.#clearance.grant);
       const made = await services.traced('apply', tool.name, this.#clearance.plan?.id, async () =>
         work(context.ctx),
       );
@@ -167,9 +167,8 @@ export class CallPermit implements Permit<unknown> {
   }
 
   /** It comes after the `started` line and the wait for a turn, so that no revoke before the work is missed. */
-  async #checkGrant(): Promise<void> {
-    const { grant } = this.#clearance;
-    if (grant && !(await new Grants(this.#call.services).holds(grant)))
+  async #checkGrant(grant: string): Promise<void> {
+    if (!(await new Grants(this.#call.services).holds(grant)))
       throw new ToolError('Nothing ran: its grant has just ended. Call again to ask anew.', {
         status: 'conflict',
       });

@@ -11,8 +11,12 @@ export function currentSession(services: object, user: string): string | undefin
 }
 
 /** The id of a call's session: one stdio connection or, on HTTP, one user's calls to this process until they go idle. */
-export function sessionOf({ services, round, session }: GatedCall): string {
-  if (session !== undefined) return session;
+export function sessionOf(call: GatedCall): string {
+  call.session ??= sessionNow(call);
+  return call.session;
+}
+
+function sessionNow({ services, round }: GatedCall): string {
   const byUser = sessions.get(services) ?? new Map();
   sessions.set(services, byUser);
   const now = Date.now();

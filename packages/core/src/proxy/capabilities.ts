@@ -29,17 +29,22 @@ export function declaredFor({
   return Object.fromEntries(Object.entries(declared).filter(([, value]) => value !== undefined));
 }
 
-/** Equal for clients that can do the same things, however they spell that. */
-export function kindOf({ elicitation, sampling, roots, experimental, extensions }: Json = {}): string {
-  const names = (declared: unknown): string[] | undefined =>
-    isRecord(declared) ? Object.keys(declared).sort() : undefined;
-  // A bare `elicitation: {}` means forms.
-  const asks = names(elicitation)?.join() ?? 'nothing';
-  return JSON.stringify([
-    asks || 'form',
-    names(sampling),
-    Boolean(roots),
-    names(experimental) ?? [],
-    names(extensions) ?? [],
-  ]);
+const kinds = new WeakMap<Readonly<Json>, string>();
+
+/** Equal for clients that can do the same things, however they spell that. Each call asks, so it is kept. */
+export function kindOf(capabilities: Readonly<Json> = {}): string {
+  return kinds.getOrInsertComputed(capabilities, () => {
+    const { elicitation, sampling, roots, experimental, extensions } = declaredFor(capabilities);
+    const names = (declared: unknown): string[] | undefined =>
+      isRecord(declared) ? Object.keys(declared).sort() : undefined;
+    // A bare `elicitation: {}` means forms.
+    const asks = names(elicitation)?.join() ?? 'nothing';
+    return JSON.stringify([
+      asks || 'form',
+      names(sampling),
+      Boolean(roots),
+      names(experimental) ?? [],
+      names(extensions) ?? [],
+    ]);
+  });
 }

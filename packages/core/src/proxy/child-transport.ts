@@ -11,6 +11,8 @@ import { MARK_VARIABLE, startWatchdog } from './watchdog.ts';
 
 const LONGEST_MESSAGE = 64 * 2 ** 20;
 const LONGEST_REMARK = 2 ** 16;
+/** With larger batches, the server sits idle while this process works, and the other way round. */
+const LARGEST_BATCH = 8;
 const LINES_KEPT = 20;
 /** How many lines of stderr and junk are passed on in a second. */
 const MOST_REMARKS = 200;
@@ -56,7 +58,7 @@ export class ChildTransport implements Transport {
   readonly #caughtUp: () => Promise<void> | undefined;
   #child: Subprocess<'pipe', 'pipe', 'pipe'> | undefined;
   #stop: (() => void) | undefined;
-  #unsent = '';
+  #unsent: string[] = [];
   #remarks = { second: 0, count: 0 };
 
   constructor(program: Program, onRemark: (line: string) => void, caughtUp: () => Promise<void> | undefined) {
@@ -115,14 +117,15 @@ export class ChildTransport implements Transport {
 
   /** Calls that arrive together leave in one write. */
   #queue(message: JSONRPCMessage): void {
-    if (!this.#unsent) setImmediate(() => this.#flush());
-    this.#unsent += `${JSON.stringify(message)}\n`;
+    const waiting = this.#unsent.push(`${JSON.stringify(message)}\n`);
+    if (waiting === 1) setImmediate(() => this.#flush());
+    else if (waiting === LARGEST_BATCH) this.#flush();
   }
 
   #flush(): void {
-    const text = this.#unsent;
+    const text = this.#unsent.join('');
     const stdin = this.#child?.stdin;
-    this.#unsent = '';
+    this.#unsent = [];
     if (text && stdin)
       Promise.try(() => Promise.all([stdin.write(text), stdin.flush()])).catch(() => this.close());
   }

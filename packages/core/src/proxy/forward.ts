@@ -1,8 +1,10 @@
-import { isCallToolResult, isSpecType } from '@modelcontextprotocol/client';
+import { isSpecType } from '@modelcontextprotocol/client';
+import { CallToolResultSchema } from '@modelcontextprotocol/core';
 import { type ToolResult, textOf } from '../define/content.ts';
 import { OUTCOME_KEY } from '../define/result.ts';
 import { ToolError } from '../errors.ts';
 import { Fields } from '../schema/fields.ts';
+import { hotParser } from '../schema/hot.ts';
 import type { PlainSchema } from '../schema/source.ts';
 import { rounded } from '../text/exact.ts';
 import { isRecord } from '../text/json.ts';
@@ -21,6 +23,8 @@ export interface Forwarding {
   /** Runs last before the call is sent, and may throw. */
   readonly check?: () => void;
 }
+
+const parseToolResult = hotParser(CallToolResultSchema);
 
 const TRACE_KEYS = ['traceparent', 'tracestate', 'baggage'];
 
@@ -76,7 +80,7 @@ function resultOf(
   // Some servers spell out that there is none.
   if (answer.structuredContent === null && !outputSchema) delete answer.structuredContent;
   // The SDK would refuse a malformed result as "invalid params", as if the write had not run.
-  if (isWrite ? !isCallToolResult(rounded(answer)) : !Array.isArray(answer.content))
+  if (isWrite ? !parseToolResult(answer).success : !Array.isArray(answer.content))
     throw new NoAnswer(`${server} answered with something that is no tool result.`, true);
   const result = answer as unknown as ToolResult;
   // Another Askfirst server may itself not know what became of a write.

@@ -53,11 +53,11 @@ export class Pool {
     const { main } = this;
     if (this.#settings.shared) return main;
     // A 2026 server learns of the client with each request.
-    const wanted = client && !main.current?.modern ? declaredFor(client.capabilities) : undefined;
+    const wanted = main.current?.modern ? undefined : client?.capabilities;
     const fits = ({ capabilities }: Supervisor): boolean =>
       !wanted || (capabilities !== undefined && kindOf(capabilities) === kindOf(wanted));
     if (!user.authenticated && (fits(main) || !this.#isMainUsed)) {
-      if (wanted && !fits(main)) main.restart(wanted);
+      if (wanted && !fits(main)) main.restart(declaredFor(wanted));
       this.#isMainUsed ||= client !== undefined;
       return main;
     }
@@ -96,7 +96,7 @@ export class Pool {
         `${this.#settings.name} has connections for ${MOST_USERS} users, which is the limit.`,
         false,
       );
-    const lease = { supervisor: this.#open(capabilities), usedAt: 0 };
+    const lease = { supervisor: this.#open(declaredFor(capabilities)), usedAt: 0 };
     this.#leases.set(user, [...leases, lease]);
     return lease;
   }

@@ -34,7 +34,7 @@ const DATA = [
 const OF_THE_PROTOCOL = /^notifications\/(progress|cancelled|tasks|subscriptions)\b/;
 
 export function isExact(value: unknown): value is ExactNumber {
-  return RAW.isRawJSON(value);
+  return (value as Partial<ExactNumber> | null | undefined)?.rawJSON !== undefined && RAW.isRawJSON(value);
 }
 
 /** Whether some JSON may hold a number that parsing would change. */

@@ -19,7 +19,7 @@ export interface GatedCall extends ServedTool {
   /** Why the caller asks for it. */
   reason?: string | undefined;
   /** The plan that it would run, once that is known. */
-  candidate?: { readonly plan: Plan; readonly fresh: boolean };
+  candidate?: { readonly plan: Plan; readonly fresh: boolean; forget?(): Promise<void> };
   /** What the gate gave it. */
   permit?: { readonly hasRun: boolean; keep(error: ToolError): Promise<ToolError | undefined> };
 }

@@ -1,8 +1,8 @@
 import type { SQL } from 'bun';
-import { Finished } from '../define/steps.ts';
+import { Finished, type StoredPlan } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
 import { outdate, plannedArgs, toolHasChanged, toolVersionOf, withoutOwnArgs } from '../plans/binding.ts';
-import { ItemWriter } from '../plans/items.ts';
+import { ItemWriter, storedPlan } from '../plans/items.ts';
 import { unknownPlan, unusableReason } from '../plans/messages.ts';
 import { type GrantOffer, type Plan, type PlanRow, toPlan, type Variant } from '../plans/plan.ts';
 import { stamped } from '../plans/staleness.ts';
@@ -11,13 +11,16 @@ import { digest, isJson, toJson } from '../text/json.ts';
 import type { GatedCall } from './call.ts';
 import { sessionOf } from './sessions.ts';
 
-/** The plan that a call would run. While it is a `draft`, it is in this process alone. */
+/** The plan that a call would run. While it is a `draft`, no other process knows of it. */
 export interface Candidate {
   plan: Plan;
   /** Whether this call made it, so that nobody else knows its id yet. */
   readonly fresh: boolean;
   /** Stores it, if it is a draft. Another copy of the call may have been first, and then this gives that one's. */
   store(): Promise<Plan>;
+  items(): StoredPlan;
+  /** Removes the pages that a draft had no room for in memory. */
+  forget?(): Promise<void>;
 }
 
 /** How a call makes its plan. */
@@ -137,11 +140,17 @@ async function draft(
   } finally {
     if (hasRow && !columns) await plans.discard(id).catch(() => {});
   }
+  const isDraft = (): boolean => candidate.plan.status === 'draft';
   const candidate: Candidate = {
     plan: toPlan({ ...row, ...columns } as PlanRow),
     fresh: true,
+    items: () => (isDraft() ? items.read(services.store) : storedPlan(services.store, candidate.plan)),
+    async forget() {
+      // The next sweeps would get to them too.
+      if (hasRow && isDraft()) await plans.discard(id).catch(() => {});
+    },
     async store() {
-      if (candidate.plan.status !== 'draft') return candidate.plan;
+      if (!isDraft()) return candidate.plan;
       const published = await plans.together(async (move, sql) =>
         (await reserve(sql)) ? items.write(sql).then(() => move(id, 'publish', { columns })) : undefined,
       );
@@ -150,8 +159,8 @@ async function draft(
       return candidate.plan;
     },
   };
-  // Items are read from the store, and only a stored plan keeps a round that is sent again from running twice.
-  if (hasRow || (tool.action.steps && items.count > 0) || round.journal.rounds > 0) await candidate.store();
+  // Only a stored plan keeps a round that is sent again from running twice.
+  if (round.journal.rounds > 0) await candidate.store();
   round.beforeAsking = candidate.store;
   return candidate;
 }
@@ -169,5 +178,5 @@ export async function candidateFor(
   const isPlanned = saved.planned !== undefined || (rounds > 0 && (await services.plans.find(round.callId)));
   if (!selected && !isPlanned) return draft(call, given, planning);
   const plan = await selectPlan(call, selected ?? round.callId, given);
-  return { plan, fresh: !selected, store: async () => plan };
+  return { plan, fresh: !selected, store: async () => plan, items: () => storedPlan(services.store, plan) };
 }

@@ -1,11 +1,9 @@
 import type { Masks } from '../audit/masks.ts';
-import type { BaseContext } from '../define/context.ts';
 import { checkKeys } from '../define/keys.ts';
-import type { Confirmation, ConfirmationTerms } from '../define/steps.ts';
+import type { Confirmation, ConfirmationTerms, ConfirmContext } from '../define/steps.ts';
 import { DefinitionError } from '../errors.ts';
 import { dataOf, plannedArgs } from '../plans/binding.ts';
 import { REMEMBER_HINT, type RememberChoice } from '../plans/grants.ts';
-import { storedPlan } from '../plans/items.ts';
 import type { Plan } from '../plans/plan.ts';
 import type { ServedTool } from '../plans/services.ts';
 import type { ObjectSchema } from '../schema/json-schema.ts';
@@ -39,6 +37,8 @@ function checkTerms(said: object, subject: string): void {
         subject,
         `"${term}" takes a value of type ${type}, not ${JSON.stringify(value)}.`,
       );
+    if (term === 'approverGroup' && !value.trim())
+      throw new DefinitionError(subject, '"approverGroup" is empty. Name a group, or leave it out.');
   }
 }
 
@@ -79,16 +79,12 @@ export async function wordedFrom(
 export async function wordConfirmation(
   bound: ServedTool,
   plan: Plan,
-  ctx: BaseContext,
+  ctx: ConfirmContext,
   mayWaive: boolean,
 ): Promise<Worded> {
   const args = plannedArgs(bound, plan);
-  const stored = storedPlan(bound.services.store, plan);
   const data = dataOf(bound, plan, args);
-  const said = await bound.tool.action.steps?.confirm?.(data, args, {
-    ...ctx,
-    plan: stored,
-  });
+  const said = await bound.tool.action.steps?.confirm?.(data, args, ctx);
   const worded = await wordedFrom(said, plan, bound.services.audit.masks, mayWaive);
   // An approval that was given before the tool had an undo still holds.
   if (plan.approval && plan.terms?.message === printableLines(worded.message)) return worded;

@@ -23,6 +23,26 @@ const gated = (work = () => 'Done.') =>
         return permit.run(() => work(args), { alone: args.alone });
       }),
   );
+const listing = (count, confirmation) =>
+  serverOf(
+    tool('change')
+      .destructive()
+      .plan(async function* () {
+        yield Array.from({ length: count }, (_item, value) => ({
+          label: `The item with the number ${value}`,
+          value,
+        }));
+      })
+      .confirm(async (_data, _args, ctx) => {
+        expect(await ctx.plan.items(count - 1, 5)).toMatchObject([{ value: count - 1 }]);
+        return confirmation;
+      })
+      .apply(async (_data, _args, ctx) => {
+        const items = (await Array.fromAsync(ctx.plan.pages())).flat();
+        return `${items.length} items, which add up to ${items.reduce((sum, { value }) => sum + value, 0)}.`;
+      }),
+  );
+
 const stepped = (confirmation) =>
   serverOf(
     tool('change')
@@ -77,6 +97,25 @@ describe.each(REVISIONS)('on %s', (revision) => {
     ]);
   });
 
+  test.each([
+    ['a few', 3],
+    ['more than memory holds', 30_000],
+  ])('a waived plan with items, %s, gets them all and is not stored', async (_name, count) => {
+    await using client = await connect(listing(count, { waive: 'Scratch.' }), { revision });
+    expect((await client.call('change')).text).toBe(
+      `${count} items, which add up to ${(count * (count - 1)) / 2}.`,
+    );
+    expect(await plansIn(client)).toEqual([]);
+    expect(await (await client.host.store())`SELECT 1 FROM askfirst_plan_pages`).toHaveLength(0);
+  });
+
+  test('the items that standing consent covered are kept', async () => {
+    await using client = await connect(listing(3, 'Go on?'), { revision, unattended: true });
+    await client.call('change', { reason: 'tidy' });
+    const [{ plan, user }] = await client.audit();
+    expect((await client.host.planItems(plan, { name: user }, 0, 10)).items).toHaveLength(3);
+  });
+
   test.each(['during', 'after'])('a question %s a change does not make it run again', async (when) => {
     let made = 0;
     const change = tool('change')
@@ -121,6 +160,7 @@ test.each([
   [{ waive: undefined, message: 'Sure?' }, 'Sure?'],
   [{ waive: 'Fine.', message: 'Sure?', secondPerson: true }, 'a second person'],
   [{ waive: 'Fine.', approverGroup: 'dba' }, 'a member of dba'],
+  [{ waive: 'Fine.', approverGroup: '' }, '"approverGroup" is empty'],
 ])('%j waives nothing', async (confirmation, said) => {
   await using client = await connect(stepped(confirmation), { behaviour: 'cannot-ask' });
   expect((await client.call('change')).text).toContain(said);

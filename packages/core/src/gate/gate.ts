@@ -259,6 +259,7 @@ async function outcomeOf(call: GatedCall, handler: () => Promise<ToolResult>): P
 /** Runs the handler of a call that may come to the gate. For a client's plan view, the outcome names the plan. */
 export async function throughGate(call: GatedCall, handler: () => Promise<ToolResult>): Promise<Outcome> {
   const outcome = await outcomeOf(call, handler);
+  if (call.candidate) await call.candidate.forget?.();
   const plan = storedPlanOf(call);
   if (!plan || !call.round.peer.offers('views')) return outcome;
   if (outcome.status === 'done' && outcome.kind === 'tool')

@@ -6,7 +6,7 @@ import { toResult } from '../define/result.ts';
 import { type ApplyContext, Finished, type PlanItem, type Steps } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
 import { dataOf, plannedArgs } from '../plans/binding.ts';
-import { approvedItems, type ItemWriter, storedPlan } from '../plans/items.ts';
+import { approvedItems, type ItemWriter } from '../plans/items.ts';
 import { asUnchanged } from '../plans/messages.ts';
 import { decline } from '../plans/waiting.ts';
 import type { Values } from '../schema/fields.ts';
@@ -38,14 +38,14 @@ async function runPlanStep({ tool, round }: GatedCall, given: Values, items: Ite
 }
 
 async function review(call: GatedCall, candidate: Candidate, given: Values): Promise<unknown> {
-  const { tool, round, services } = call;
+  const { tool, round } = call;
   const { plan } = candidate;
   try {
     // A change made to the data here would be lost if the plan had to wait.
     return await tool.action.steps?.review?.(
       frozenCopy(plan.data),
       { ...tool.args.partial.parse(given), ...plannedArgs(call, plan) },
-      { ...askingContext(round), plan: storedPlan(services.store, plan), finish },
+      { ...askingContext(round), plan: candidate.items(), finish },
     );
   } catch (error) {
     if (!(error instanceof ToolError) || error.outcome?.status !== 'declined') throw error;
@@ -70,7 +70,7 @@ export function ownArguments({ tool }: Pick<GatedCall, 'tool'>, wire: Values): V
 
 /** Takes a call through `.plan`, `.review`, `.confirm`, the gate and `.apply`. */
 export async function runSteps(call: GatedCall, steps: Steps, wire: Values): Promise<ToolResult> {
-  const { tool, round, services } = call;
+  const { tool, round } = call;
   const { starts } = round.options;
   // A call that selects a plan may leave out required arguments: the plan has them.
   const chosen: { plan?: string; reason?: string } =
@@ -95,19 +95,22 @@ export async function runSteps(call: GatedCall, steps: Steps, wire: Values): Pro
   const unreviewed = reviews ? round.unanswered : candidate.plan.terms?.unreviewed === true;
   // It is worded once for each call, so that the question that was shown is the one that is answered.
   const worded = await round.once('worded', () =>
-    wordConfirmation(call, candidate.plan, baseContext(round), !unreviewed),
+    wordConfirmation(call, candidate.plan, { ...baseContext(round), plan: candidate.items() }, !unreviewed),
   );
   const clearance = await clear(call, candidate, worded, unreviewed);
-  const { plan = candidate.plan, approval } = clearance;
+  const { approval } = clearance;
+  // Nobody has seen what standing consent covers, so its items are kept for whoever gave it.
+  const isKept = approval.via === 'unattended' && candidate.plan.count > 0;
+  const plan = isKept ? await candidate.store() : (clearance.plan ?? candidate.plan);
   const args = plannedArgs(call, plan);
-  const permit = new CallPermit(call, clearance);
+  const permit = new CallPermit(call, { ...clearance, plan });
   return permit.run(async (ctx) => {
     const { via, by, reason } = approval;
     const asked = permit.plan?.reason ?? call.reason;
     const data = dataOf(call, plan, args);
     const applying: ApplyContext = {
       ...ctx,
-      plan: approvedItems(services.store, plan),
+      plan: approvedItems(candidate.items(), plan),
       approval: { via, by, reason: reason ?? asked, ownReason: permit.isByPerson ? reason : undefined },
       reason: asked,
       leftOut: plan.leftOut.length,

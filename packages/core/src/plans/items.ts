@@ -22,6 +22,12 @@ type Text = Omit<PlanItem, 'value'>;
 /** `masked` is there only where a mask changed something. */
 type Packed = [label: string, value: unknown, more?: Omit<Text, 'label'> & { masked?: Text }];
 
+interface PageRow {
+  readonly plan: string;
+  readonly page: number;
+  readonly items: string;
+}
+
 function isOptionalText(value: unknown): boolean {
   return value === undefined || typeof value === 'string';
 }
@@ -35,7 +41,7 @@ export class ItemWriter {
   readonly #hide: Hide | undefined;
   readonly #hash = new Bun.CryptoHasher('sha256');
   #page: Packed[] = [];
-  #unwritten: { plan: string; page: number; items: string }[] = [];
+  #unwritten: PageRow[] = [];
 
   constructor(plan: string, subject: string, hide: Hide | undefined, spill: () => Promise<SQL>) {
     this.#spill = spill;
@@ -85,14 +91,21 @@ export class ItemWriter {
     this.#page = [];
     this.#hash.update(items);
     const size = this.#unwritten.reduce((sum, row) => sum + row.items.length, items.length);
-    if (size > WRITE_SIZE) await this.write(await this.#spill());
+    if (size > WRITE_SIZE) {
+      await this.write(await this.#spill());
+      this.#unwritten = [];
+    }
     this.#unwritten.push({ plan: this.#plan, page, items });
   }
 
   /** Writes the pages that are still in memory. */
   async write(sql: SQL): Promise<void> {
-    const rows = this.#unwritten.splice(0);
-    if (rows.length > 0) await sql`INSERT INTO askfirst_plan_pages ${sql(rows)}`;
+    if (this.#unwritten.length > 0) await sql`INSERT INTO askfirst_plan_pages ${sql(this.#unwritten)}`;
+  }
+
+  /** All the items, as steps get them, whether or not they have been written. */
+  read(store: Store): StoredPlan {
+    return reader(store, this.#plan, this.count, asPlanned, this.#unwritten);
   }
 }
 
@@ -111,12 +124,13 @@ function reader<Value>(
   id: string,
   count: number,
   unpack: (item: Packed) => PlanItem<Value>,
+  held: readonly PageRow[] = [],
 ): StoredPlan<Value> {
   async function readPage(page: number): Promise<PlanItem<Value>[]> {
     const sql = await store.open();
-    const [row] = await sql<
-      { items: string }[]
-    >`SELECT items FROM askfirst_plan_pages WHERE plan = ${id} AND page = ${page}`;
+    const row =
+      held.find((one) => one.page === page) ??
+      (await sql<PageRow[]>`SELECT * FROM askfirst_plan_pages WHERE plan = ${id} AND page = ${page}`)[0];
     if (!row) throw new ToolError(`The items of plan ${id} are no longer stored. Make a new plan.`);
     return (JSON.parse(row.items) as Packed[]).map(unpack);
   }
@@ -161,8 +175,7 @@ export function shownItems(store: Store, plan: Plan): StoredPlan<null> {
 }
 
 /** A plan's items, less those that its approver left out. */
-export function approvedItems(store: Store, plan: Plan): StoredPlan {
-  const all = storedPlan(store, plan);
+export function approvedItems(all: StoredPlan, plan: Plan): StoredPlan {
   if (plan.leftOut.length === 0) return all;
   const leftOut = new Set(plan.leftOut);
   async function* pages(): AsyncGenerator<PlanItem[]> {

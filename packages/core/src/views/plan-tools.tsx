@@ -11,7 +11,7 @@ import { Facts, Question } from '../inbox/pages/summary.tsx';
 import { Approvals } from '../plans/approvals.ts';
 import { toolHasChanged } from '../plans/binding.ts';
 import { shownColumns } from '../plans/columns.ts';
-import { shownItems } from '../plans/items.ts';
+import { shownItems, storedPlan } from '../plans/items.ts';
 import { alreadyDecided, effectOfApproval } from '../plans/messages.ts';
 import { type Plan, toPlan } from '../plans/plan.ts';
 import { searchItems } from '../plans/search.ts';
@@ -55,7 +55,12 @@ async function worded(runtime: Runtime, plan: Plan, ctx: Context): Promise<Plan>
   if (!entry)
     throw new ToolError('The server has changed since this plan was made, so it cannot be shown or run.');
   const { signal, user, progress, log } = ctx;
-  const terms = await wordConfirmation({ ...entry, services }, plan, { signal, user, progress, log }, true);
+  const terms = await wordConfirmation(
+    { ...entry, services },
+    plan,
+    { signal, user, progress, log, plan: storedPlan(services.store, plan) },
+    true,
+  );
   const columns = shownColumns(plan, terms, undefined, await services.audit.masks.forApprovers());
   const row = await services.plans.annotate(plan.id, 'open', columns);
   return row ? toPlan(row) : ((await services.plans.find(plan.id)) ?? plan);

@@ -1,10 +1,12 @@
 import type { Round } from '../ask/round.ts';
 import type { Outcome } from '../define/middleware.ts';
+import type { Approval } from '../define/steps.ts';
 import { ToolError } from '../errors.ts';
 import { collect } from '../plans/collect.ts';
 import { lostRace } from '../plans/messages.ts';
-import type { Plan } from '../plans/plan.ts';
+import type { Plan, Reach } from '../plans/plan.ts';
 import type { ServedTool } from '../plans/services.ts';
+import type { Terms } from '../plans/terms.ts';
 import type { Values } from '../schema/fields.ts';
 
 /** One round of a call that may come to the gate, and how far it has got. */
@@ -22,6 +24,17 @@ export interface GatedCall extends ServedTool {
   candidate?: { readonly plan: Plan; readonly fresh: boolean; forget?(): Promise<void> };
   /** What the gate gave it. */
   permit?: { readonly hasRun: boolean; keep(error: ToolError): Promise<ToolError | undefined> };
+}
+
+/** Why a change may be made now. One that was waived outright has no plan. */
+export interface Clearance {
+  readonly plan?: Plan | undefined;
+  readonly approval: Approval;
+  readonly terms: Terms;
+  /** The grant that stands in for a question. */
+  readonly grant?: string | undefined;
+  /** The grant that the person gave with their answer to the form. */
+  readonly remember?: Reach | undefined;
 }
 
 /** Thrown through a handler whose call the gate has ended. */

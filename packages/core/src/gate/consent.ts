@@ -5,9 +5,8 @@ import type { Plan } from '../plans/plan.ts';
 import type { Terms } from '../plans/terms.ts';
 import type { Proposal } from '../plans/waiting.ts';
 import { isRecord } from '../text/json.ts';
-import type { GatedCall } from './call.ts';
+import type { Clearance, GatedCall } from './call.ts';
 import { confirmationForm } from './confirmation.ts';
-import type { Clearance } from './permit.ts';
 
 /** The key of the link question, in a call's journal. */
 const LINK_KEY = 'approval';

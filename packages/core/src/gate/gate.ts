@@ -13,14 +13,14 @@ import { decline, duplicatesOf, type Proposal, putToWait } from '../plans/waitin
 import { StoreError } from '../store/error.ts';
 import { digest } from '../text/json.ts';
 import { waitingOutcome } from './advice.ts';
-import { Ended, type GatedCall, movedOn, refusal } from './call.ts';
+import { type Clearance, Ended, type GatedCall, movedOn, refusal } from './call.ts';
 import { type Candidate, candidateFor } from './candidate.ts';
 import { waiverIn, wordedFrom } from './confirmation.ts';
 import { askByLink, askInForm, hasSentLink, sendableLink } from './consent.ts';
 import { type Decision, decide, type Worded } from './decide.ts';
 import { grantedPlaces, offerOf, permitByGrant } from './grants.ts';
 import { awaitTurn, variantsOf } from './order.ts';
-import { CallPermit, type Clearance } from './permit.ts';
+import { CallPermit } from './permit.ts';
 import { sessionOf } from './sessions.ts';
 
 const GRANTED_KEYS: Keys<Parameters<Gate['granted']>[0]> = { targets: true, remember: true };

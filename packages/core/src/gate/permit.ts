@@ -7,13 +7,11 @@ import { checkKeys } from '../define/keys.ts';
 import { errorResult } from '../define/result.ts';
 import type { Approval } from '../define/steps.ts';
 import { asToolError, DefinitionError, messageOf, ToolError } from '../errors.ts';
-import { APPROVAL_LASTS_MS, approvalColumns, shownColumns, termsColumns } from '../plans/columns.ts';
 import { Grants } from '../plans/grants.ts';
-import { shownItems } from '../plans/items.ts';
 import { TRANSITIONS } from '../plans/lifecycle.ts';
-import { asUnchanged, leftOutNote, nextCall, timeLeft } from '../plans/messages.ts';
+import { asUnchanged, nextCall, timeLeft } from '../plans/messages.ts';
 import { variantOf } from '../plans/order.ts';
-import type { Plan, PlanRow, Reach } from '../plans/plan.ts';
+import type { Plan } from '../plans/plan.ts';
 import {
   asPartial,
   eventFor,
@@ -26,28 +24,15 @@ import {
   withFields,
   withText,
 } from '../plans/settle.ts';
-import type { Terms } from '../plans/terms.ts';
 import { HEARTBEAT_MS } from '../process/identity.ts';
 import { repeat } from '../process/repeat.ts';
 import { StoreError } from '../store/error.ts';
-import { shorten } from '../text/printable.ts';
-import { Ended, type GatedCall, movedOn } from './call.ts';
+import { type Clearance, Ended, type GatedCall } from './call.ts';
 import type { Candidate } from './candidate.ts';
 import { sessionOf } from './sessions.ts';
+import { confirmedColumns, holdApproval, noteOfLeftOut, startPlan } from './stored-run.ts';
 
 const RETRY_MS = 2000;
-const LEFT_OUT_NAMED = 10;
-
-/** Why a change may be made now. One that was waived outright has no plan. */
-export interface Clearance {
-  readonly plan?: Plan | undefined;
-  readonly approval: Approval;
-  readonly terms: Terms;
-  /** The grant that stands in for a question. */
-  readonly grant?: string | undefined;
-  /** The grant that the person gave with their answer to the form. */
-  readonly remember?: Reach | undefined;
-}
 
 /** Makes one change, at most once, between two lines of the trail. */
 export class CallPermit implements Permit<unknown> {
@@ -59,7 +44,6 @@ export class CallPermit implements Permit<unknown> {
   readonly #call: GatedCall;
   readonly #clearance: Clearance;
   readonly #targets: readonly string[] | undefined;
-  readonly #session: string;
   #run: Run | undefined;
   #partial = false;
   #handedOver: { readonly pid: number | undefined } | undefined;
@@ -72,7 +56,6 @@ export class CallPermit implements Permit<unknown> {
     this.#call = call;
     this.#clearance = clearance;
     this.#targets = targets;
-    this.#session = sessionOf(call);
     call.permit = this;
   }
 
@@ -95,7 +78,7 @@ export class CallPermit implements Permit<unknown> {
       alone: options.alone ?? false,
     };
     this.#run = run;
-    const note = this.plan?.leftOut.length ? await this.#leftOutNote(this.plan) : undefined;
+    const note = this.plan?.leftOut.length ? await noteOfLeftOut(this.#call, this.plan) : undefined;
     await this.#begin(run);
     this.hasRun = true;
     using _alive = services.audit.runs.keepAlive(run);
@@ -129,7 +112,10 @@ export class CallPermit implements Permit<unknown> {
   async handOver(pid: number | undefined, candidate: Candidate): Promise<void> {
     const { plans } = this.#call.services;
     const { id } = await candidate.store();
-    const columns = !this.plan && { ...(await this.#confirmed(candidate.plan)), started_at: Date.now() };
+    const columns = !this.plan && {
+      ...(await confirmedColumns(this.#call, this.#clearance, candidate.plan)),
+      started_at: Date.now(),
+    };
     await plans.together(async (move, sql) => {
       if (columns) this.plan = await move(id, 'join', { columns });
       await sql`UPDATE askfirst_plans SET partial = ${Number(this.#partial)} WHERE id = ${id}`;
@@ -140,24 +126,21 @@ export class CallPermit implements Permit<unknown> {
 
   /** If it is certain that nothing was sent, a person's approval holds. This then gives what the caller is told. */
   async keep(error: ToolError): Promise<ToolError | undefined> {
-    const { plans, audit } = this.#call.services;
-    const { plan: seen, terms } = this.#clearance;
+    const { audit } = this.#call.services;
+    const { plan: seen } = this.#clearance;
     if (error.outcome?.sent !== false || !this.isByPerson || !seen || this.#partial || this.#handedOver)
       return undefined;
     let kept: Plan | undefined = seen;
     const summary = (await audit.masks.forRecords())(`${error.message}\nIts approval holds.`);
-    if (this.hasRun || !seen.approval) {
-      // Whoever answered a form was not told that anything would start later, by itself.
-      const given = !seen.approval && {
-        ...(await this.#confirmed(seen)),
-        ...termsColumns({ ...terms, starts: seen.terms?.starts }),
-        expires_at: Date.now() + APPROVAL_LASTS_MS,
-      };
-      const change = { columns: { ...given, started_at: null, collected: 1, stop: 0 }, line: { summary } };
-      kept = await plans
-        .transition(seen.id, this.hasRun ? 'giveBack' : 'keep', change)
-        .catch(() => undefined);
-    } else if (!this.#call.round.options.starts) await audit.note({ ...this.#line('refused'), summary });
+    if (this.hasRun || !seen.approval)
+      kept = await holdApproval(
+        this.#call,
+        this.#clearance,
+        seen,
+        this.hasRun ? 'giveBack' : 'keep',
+        summary,
+      );
+    else if (!this.#call.round.options.starts) await audit.note({ ...this.#line('refused'), summary });
     if (!kept) return undefined;
     const { message, outcome } = asUnchanged(error);
     const advice = this.#call.round.options.starts
@@ -179,7 +162,7 @@ export class CallPermit implements Permit<unknown> {
     const { plan, approval, terms, grant } = this.#clearance;
     return {
       grant,
-      session: this.#session,
+      session: sessionOf(this.#call),
       user: round.peer.user.name,
       tool: tool.name,
       plan: this.plan || tool.action.steps ? plan?.id : undefined,
@@ -191,46 +174,25 @@ export class CallPermit implements Permit<unknown> {
     };
   }
 
-  /** What is stored of a plan that is approved within its own call. */
-  async #confirmed(plan: Plan): Promise<Partial<PlanRow>> {
-    const { services, reason, tool } = this.#call;
-    const hide = await services.audit.masks.forApprovers();
-    return {
-      ...shownColumns(plan, this.#clearance.terms, reason, hide, tool.draft.repeats),
-      ...approvalColumns(this.approval, hide),
-    };
-  }
-
-  /** Puts the intent on disk. Of any number of racers for a stored plan, one gets past this. */
+  /** Puts the intent on disk. */
   async #begin(run: Run): Promise<void> {
     const call = this.#call;
     const { round, services, args } = call;
-    const { plans, audit } = services;
+    const { audit } = services;
     await services.upkeep.sweep();
     await round.settled();
     round.hasBegunChange = true;
     if (round.peer.signal.aborted) throw new ToolError('The call was cancelled.');
     call.recheck();
-    const seen = this.plan;
-    if (!seen) {
-      const line = { ...this.#line('started'), args: this.#clearance.plan?.args ?? args };
-      const row = toRow(line, await audit.masks.forRecords(), line.plan && 'running');
-      return audit.commit({ row, starts: run });
+    if (this.plan) {
+      this.plan = await startPlan(call, this.#clearance, this.plan, run);
+      return;
     }
-    const columns = { started_at: Date.now(), collected: round.options.starts ? 0 : 1, held: null };
-    const { grant, remember } = this.#clearance;
-    const change = {
-      columns: seen.approval ? columns : { ...columns, ...(await this.#confirmed(seen)) },
-      unchangedSince: seen.approval || seen.status === 'waiting' ? seen : undefined,
+    const line = { ...this.#line('started'), args: this.#clearance.plan?.args ?? args };
+    await audit.commit({
+      row: toRow(line, await audit.masks.forRecords(), line.plan && 'running'),
       starts: run,
-      line: { session: this.#session, grant },
-    };
-    this.plan = await plans.together(async (move, sql) => {
-      const started = await move(seen.id, seen.approval ? 'start' : 'confirm', change);
-      if (started && remember) await new Grants(services).add(sql, started, remember);
-      return started;
     });
-    if (!this.plan) throw await movedOn(call, seen.id);
   }
 
   /** The work's context. A stored plan's signal also aborts when its task is cancelled, in any process. */
@@ -252,17 +214,6 @@ export class CallPermit implements Permit<unknown> {
     );
     const signal = AbortSignal.any([ctx.signal, cancelled.signal]);
     return { ctx: { ...ctx, signal }, [Symbol.dispose]: () => void watching.stop() };
-  }
-
-  async #leftOutNote(plan: Plan): Promise<string> {
-    const items = shownItems(this.#call.services.store, plan);
-    const named = await Promise.all(
-      plan.leftOut.slice(0, LEFT_OUT_NAMED).map((place) => items.items(place, 1)),
-    );
-    return leftOutNote(
-      plan,
-      named.flat().map(({ label }) => shorten(label, 100)),
-    );
   }
 
   /** Records how the run ended. If the store is away, it tells the caller and keeps trying. */

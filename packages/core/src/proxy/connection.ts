@@ -11,6 +11,7 @@ import { isRecord } from '../text/json.ts';
 import { shorten } from '../text/printable.ts';
 import type { Secrets } from '../text/secrets.ts';
 import { TASKS_EXTENSION } from '../transport/peer.ts';
+import { Answers, MASK } from './answers.ts';
 import { Callers, type Waiter } from './callers.ts';
 import { declaredFor } from './capabilities.ts';
 import { ChildTransport } from './child-transport.ts';
@@ -28,7 +29,7 @@ import {
   whyTooDeep,
 } from './failure.ts';
 import { Pacing } from './pacing.ts';
-import { attributedData, putQuestion, QUESTION_METHODS } from './questions.ts';
+import { attributedData } from './questions.ts';
 import { RemoteTransport } from './remote-transport.ts';
 import { report } from './report.ts';
 import { RootsHandover } from './roots.ts';
@@ -60,9 +61,6 @@ export interface Sending {
 /** How to find a server's revision: ask briefly, ask patiently, or take it for a 2025 server. */
 export type Greeting = 'probe' | 'patient' | 'legacy';
 
-/** What stands for a secret in a result. Unlike a bare `***`, it can be told from data when it is written back. */
-export const MASK: string = ['***masked', 'by', 'askfirst***'].join('-');
-
 const START_MS = 120_000;
 /** Some 2025 servers never answer a request that they do not know. */
 const PROBE_MS = 5000;
@@ -84,6 +82,7 @@ export class Connection {
   readonly #events: ConnectionEvents;
   readonly #transport: ChildTransport | RemoteTransport;
   readonly #roots: RootsHandover;
+  readonly #answers: Answers;
   #failure: string | undefined;
 
   constructor(
@@ -106,8 +105,9 @@ export class Connection {
     this.#roots = new RootsHandover(name, () =>
       this.client.notification({ method: 'notifications/roots/list_changed' }),
     );
+    this.#answers = new Answers(name, secrets, this.callers, this.#roots);
     this.client.fallbackRequestHandler = ({ method, params }, ctx) =>
-      this.#answer({ method, params: withDigits(params) }, ctx.mcpReq.signal);
+      this.#answers.toRequest({ method, params: withDigits(params) }, ctx.mcpReq.signal);
     this.client.fallbackNotificationHandler = async ({ method, params = {} }) =>
       this.#hear(method, withDigits(params));
   }
@@ -165,7 +165,7 @@ export class Connection {
         if (++rounds > MOST_ROUNDS) throw new Error(`it asked more than ${MOST_ROUNDS} rounds of questions`);
         result = await this.#send(
           method,
-          { ...first, ...(await this.#answerRound(result, caller)) },
+          { ...first, ...(await this.#answers.toRound(result, caller)) },
           sending,
         );
       }
@@ -208,52 +208,6 @@ export class Connection {
     // Given the definition, the SDK sets the headers and does not retry.
     const toolDefinition = { name: params.name, inputSchema: mirrored } as Tool;
     return this.client.callTool(params as { name: string }, { ...options, toolDefinition });
-  }
-
-  /** A 2026 server's questions come as a result, and their answers go back with its own state. */
-  async #answerRound({ inputRequests, requestState }: Json, caller: Waiter | undefined): Promise<Json> {
-    const questions = Object.entries((inputRequests ?? {}) as Record<string, { method: string }>);
-    if (questions.length === 0) await Bun.sleep(250);
-    const answers = questions.map(async ([key, question]) => {
-      try {
-        return [key, await this.#put(caller, question, key)];
-      } catch (error) {
-        if (question.method === 'elicitation/create') return [key, { action: 'cancel' }];
-        throw new Error(`it asked for ${question.method} (${describe(error)})`);
-      }
-    });
-    return { inputResponses: Object.fromEntries(await Promise.all(answers)), requestState };
-  }
-
-  async #answer(request: { method: string; params?: Json | undefined }, signal: AbortSignal): Promise<Json> {
-    if (!QUESTION_METHODS.some((method) => method === request.method))
-      throw new ErrorAnswer({ code: -32601, message: 'Method not found' });
-    const forRoots = request.method === 'roots/list';
-    const ticket = forRoots && this.#roots.expected ? undefined : await this.callers.asker(signal);
-    try {
-      if (forRoots && !ticket?.caller.client) return this.#roots.answer();
-      if (!ticket) throw new Error('Nobody can tell whose call this belongs to, so nobody was asked.');
-      return await this.#put(ticket.caller, request);
-    } finally {
-      if (ticket) ticket.questions -= 1;
-    }
-  }
-
-  /** The server may write what it is answered, so a mask in its question must not come back to it. */
-  async #put(
-    caller: Waiter | undefined,
-    question: Parameters<typeof putQuestion>[2],
-    key?: string,
-  ): Promise<Json> {
-    const answer = await putQuestion(
-      this.#settings.name,
-      caller?.client,
-      this.#secrets.hideIn(question, MASK),
-      key,
-    );
-    if (JSON.stringify(answer).includes(MASK))
-      throw new Error(`The answer was held back: it has ${MASK} in the place of a secret.`);
-    return answer;
   }
 
   #hear(method: string, params: Json): void {

@@ -77,8 +77,6 @@ export class DirectCallServer extends Server {
     const runtime = this.#runtime;
     const cancelled = new AbortController();
     this.#open.set(id, cancelled);
-    // The SDK starts a handler this late too, so a call never overtakes the greeting before it.
-    await undefined;
     const ctx: RequestContext = {
       http: extra && { authInfo: extra.authInfo, req: extra.request },
       mcpReq: this.#requestOf(id, _meta, cancelled.signal),

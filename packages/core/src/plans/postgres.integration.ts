@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { findPrunable, pruneTrail } from '../audit/prune.ts';
 import { verifyTrail } from '../audit/verify.ts';
-import { checkRetries, checkTeamInbox } from '../fixtures/editing.ts';
+import { checkRetries, checkTeamInbox, team, waitingAfter } from '../fixtures/editing.ts';
+import { until } from '../fixtures/http.ts';
 import { checkIsolation } from '../fixtures/isolation.ts';
 import { playModel, RECORDED } from '../fixtures/model.ts';
 import { cluster } from '../fixtures/postgres.ts';
@@ -76,3 +77,19 @@ test("a team's pages decide on a batch, tell of its session, and find who decide
 
 test('an agent that retries its writes in turn keeps its first plans', async () =>
   checkRetries({ store: await postgres.database() }));
+
+test('a retry that waits for its first plan does not hold the trail, which a decision on that plan needs', async () => {
+  await using at = await team({ store: await postgres.database() });
+  await waitingAfter(at, ['/f=A', '/f=B', '/f=A']);
+  const [, { id }] = await at.state.approvals.list();
+  const sql = await at.state.services.store.open();
+  const { retry } = await sql.begin(async (deciding) => {
+    await deciding`UPDATE askfirst_plans SET status = status WHERE id = ${id}`;
+    const call = at.planOf('edit', { path: '/f', to: 'B' });
+    await until(async () => (await sql`SELECT 1 FROM pg_locks WHERE NOT granted`).length > 0);
+    await deciding`SELECT 1 FROM askfirst_audit_head FOR UPDATE NOWAIT`;
+    return { retry: call };
+  });
+  expect(await retry).toBe(id);
+  expect(await waitingAfter(at, [])).toEqual(['/f=A', '/f=B']);
+});

@@ -28,13 +28,19 @@ function isRetryOf(copy: Plan, first: Plan | undefined): boolean {
   return copy.status === 'waiting' && Bun.deepEquals(identity(copy), identity(first));
 }
 
-/** Withdraws all of some plans, or none if one has been decided on meanwhile. */
-async function withdrawAll(move: Move, sql: SQL, copies: Plan[], firsts: Plan[]): Promise<boolean> {
-  // Every row is locked before the trail is, in the order that all transitions keep.
-  const locked = await sql`
+/** Withdraws all of some plans, or none if one has been decided on meanwhile. `twin` is the one that the call joins. */
+async function withdrawAll(
+  move: Move,
+  sql: SQL,
+  twin: Plan,
+  copies: Plan[],
+  firsts: Plan[],
+): Promise<boolean> {
+  // Every row is locked before the trail is, in the order that all transitions keep. Joining changes the twin's.
+  const locked = await sql<Pick<PlanRow, 'id'>[]>`
     UPDATE askfirst_plans SET status = status
-    WHERE id IN ${sql(copies.map(({ id }) => id))} AND status = 'waiting' RETURNING id`;
-  if (locked.length < copies.length) return false;
+    WHERE id IN ${sql([twin, ...copies].map(({ id }) => id))} AND status = 'waiting' RETURNING id`;
+  if (locked.filter(({ id }) => id !== twin.id).length < copies.length) return false;
   for (const [at, { id }] of copies.entries()) {
     const result = `It was a retry of plan ${firsts[at]?.id}, which takes its place.`;
     await move(id, 'withdraw', { columns: { result }, line: { summary: result } });
@@ -62,7 +68,7 @@ export async function retriedBy(move: Move, sql: SQL, plan: Plan, twins: Plan[])
     if (!between.some(isInTheWay)) return twin;
     const firsts = line.slice(Math.max(0, at - between.length), at);
     const isWhole = at < own && between.every((copy, place) => isRetryOf(copy, firsts[place]));
-    if (isWhole && (await withdrawAll(move, sql, between, firsts))) return twin;
+    if (isWhole && (await withdrawAll(move, sql, twin, between, firsts))) return twin;
   }
   return undefined;
 }

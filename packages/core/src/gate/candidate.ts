@@ -141,6 +141,16 @@ async function draft(
     if (hasRow && !columns) await plans.discard(id).catch(() => {});
   }
   const isDraft = (): boolean => candidate.plan.status === 'draft';
+  async function publish(): Promise<Plan> {
+    if (!isDraft()) return candidate.plan;
+    const published = await plans.together(async (move, sql) =>
+      (await reserve(sql)) ? items.write(sql).then(() => move(id, 'publish', { columns })) : undefined,
+    );
+    candidate.plan = published ?? (await selectPlan(call, id, given));
+    await round.once('planned', () => true);
+    return candidate.plan;
+  }
+  let storing: Promise<Plan> | undefined;
   const candidate: Candidate = {
     plan: toPlan({ ...row, ...columns } as PlanRow),
     fresh: true,
@@ -149,14 +159,12 @@ async function draft(
       // The next sweeps would get to them too.
       if (hasRow && isDraft()) await plans.discard(id).catch(() => {});
     },
-    async store() {
-      if (!isDraft()) return candidate.plan;
-      const published = await plans.together(async (move, sql) =>
-        (await reserve(sql)) ? items.write(sql).then(() => move(id, 'publish', { columns })) : undefined,
-      );
-      candidate.plan = published ?? (await selectPlan(call, id, given));
-      await round.once('planned', () => true);
-      return candidate.plan;
+    store() {
+      // The handler and a question that ends its round may both want it stored, and the pages can be written only once.
+      storing ??= publish().finally(() => {
+        storing = undefined;
+      });
+      return storing;
     },
   };
   // Only a stored plan keeps a round that is sent again from running twice.

@@ -6,8 +6,9 @@ import { until } from '../fixtures/http.ts';
 import { checkIsolation } from '../fixtures/isolation.ts';
 import { playModel, RECORDED } from '../fixtures/model.ts';
 import { cluster } from '../fixtures/postgres.ts';
-import { cupboard } from '../fixtures/servers.ts';
+import { cupboard, serverOf } from '../fixtures/servers.ts';
 import { checkOwnTransactions, checkWaitingTransaction, WAITING } from '../fixtures/transactions.ts';
+import { tool } from '../index.ts';
 import { openState } from '../server/state.ts';
 import { accept, connect, temporaryFolder } from '../testing/index.ts';
 import { pruneRecords } from './upkeep.ts';
@@ -92,4 +93,24 @@ test('a retry that waits for its first plan does not hold the trail, which a dec
   });
   expect(await retry).toBe(id);
   expect(await waitingAfter(at, [])).toEqual(['/f=A', '/f=B']);
+});
+
+test('a plan with more items than memory holds is stored once when a question is still open at its confirmation', async () => {
+  const change = tool('change')
+    .destructive()
+    .plan(async function* () {
+      yield Array.from({ length: 30_000 }, (_item, value) => ({
+        label: `The item with the number ${value}`,
+        value,
+      }));
+    })
+    .review((_data, _args, ctx) => void ctx.sample('Any risk?', { maxTokens: 1 }))
+    .confirm(() => 'Go on?')
+    .apply((_data, _args, ctx) => `Changed ${ctx.plan.count}.`);
+  await using client = await connect(serverOf(change), {
+    store: await postgres.database(),
+    answers: [accept({ confirm: true })],
+    sampling: () => 'No',
+  });
+  expect((await client.call('change')).text).toBe('Changed 30000.');
 });

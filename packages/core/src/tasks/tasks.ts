@@ -121,7 +121,11 @@ export class Tasks {
         if (task.stop) await services.plans.annotate(id, 'running', { stop: 1 });
         return { ...task, message: `Plan ${id} is running.` };
       case 'withdrawn':
-        return this.#stored.end(task, 'cancelled', `Plan ${id} was withdrawn. Nothing changed.`);
+        return this.#stored.end(
+          task,
+          'cancelled',
+          `Plan ${id} was withdrawn. Nothing changed. ${plan.result}`,
+        );
       case 'interrupted':
         return this.#fail(task, `Plan ${id} was interrupted, and is not run again. ${plan.result}`);
       case 'succeeded':

@@ -1,5 +1,5 @@
 import { afterEach, expect, setSystemTime, test } from 'bun:test';
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { temporaryFolder } from '../testing/index.ts';
 import { identityCheck } from './identity.ts';
@@ -30,6 +30,19 @@ test.each([
     expect([check(), check()]).toEqual([false, false]);
     setSystemTime();
   }
+});
+
+test('it is noticed when the database is a link, and what that leads to is removed', () => {
+  using folder = temporaryFolder();
+  using elsewhere = temporaryFolder();
+  const [file, real] = [join(folder.path, 'store.db'), join(elsewhere.path, 'real.db')];
+  writeFileSync(real, '');
+  symlinkSync(real, file);
+  setSystemTime(Date.now() + 60_000);
+  const check = identityCheck(file);
+  expect(check()).toBe(true);
+  rmSync(real);
+  expect(check()).toBe(false);
 });
 
 test('another file in the folder changes nothing', () => {

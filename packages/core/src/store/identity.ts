@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { lstatSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 
 /** Two changes to a folder within this time may leave it with the same time stamp. */
@@ -16,6 +16,8 @@ function inodesOf(file: string): string {
  */
 export function identityCheck(file: string): () => boolean {
   const inodes = inodesOf(file);
+  // What a link leads to can go with no change to this folder.
+  if (lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) return () => inodesOf(file) === inodes;
   let checked: string | undefined;
   return () => {
     const { ino, ctimeMs = 0 } = statSync(dirname(file), { throwIfNoEntry: false }) ?? {};

@@ -17,7 +17,7 @@ import { batchPath, From } from './origin.tsx';
 import { Facts, Question } from './summary.tsx';
 import { Text } from './text.tsx';
 
-interface Entry extends Step {
+interface ShownStep extends Step {
   readonly items: readonly PlanItem<null>[];
   readonly origin: Origin;
   readonly rejected: Plan | undefined;
@@ -26,7 +26,7 @@ interface Entry extends Step {
 /** What the page of a batch shows. */
 export interface BatchView {
   readonly session: string | undefined;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly ShownStep[];
   /** How many later plans wait beside these. */
   readonly more: number;
   readonly draft: Draft | undefined;
@@ -39,7 +39,7 @@ export interface BatchView {
 }
 
 /** A tick is a button, for the same reason as an item's is. */
-const Tick: FC<{ entry: Entry; place: number }> = ({ entry: { plan, ticked, barred }, place }) => {
+const Tick: FC<{ entry: ShownStep; place: number }> = ({ entry: { plan, ticked, barred }, place }) => {
   const name = <Text of={`${place}. ${placeOfPlan(plan) || plan.tool}`} />;
   if (barred)
     return (
@@ -65,7 +65,7 @@ const Tick: FC<{ entry: Entry; place: number }> = ({ entry: { plan, ticked, barr
   );
 };
 
-const Part: FC<{ entry: Entry; place: number; base: string }> = ({ entry, place, base }) => {
+const Part: FC<{ entry: ShownStep; place: number; base: string }> = ({ entry, place, base }) => {
   const { plan, items, origin, rejected } = entry;
   return (
     <section id={`plan-${plan.id}`} class="step">

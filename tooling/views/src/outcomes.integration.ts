@@ -123,6 +123,6 @@ test("a view keeps within the host's greatest height, and the keyboard reaches i
   const { page, view } = shown;
   await page.waitForFunction("document.querySelector('iframe').offsetHeight === 200");
   await view.getByRole('button', { name: 'Withdraw' }).press('Enter');
-  await seen(view.locator(':focus'), 'Withdrawn by its caller');
+  await seen(view.locator(':focus'), 'Withdrawn. It will not run.');
   expect(await page.evaluate('bridge.teardownResource({})')).toEqual({});
 });

@@ -72,7 +72,7 @@ test('a dry run shows hostile names as text, on a phone too, and can be withdraw
   expect(await shown.view.locator('img').count()).toBe(0);
   await expectToFit(shown);
   await shown.view.getByRole('button', { name: 'Withdraw' }).press('Enter');
-  await seen(shown.view, 'Withdrawn by its caller');
+  await seen(shown.view, 'Withdrawn. It will not run.');
   const trail = Bun.spawnSync([...chat.command.slice(0, 2), 'audit'], { env: chat.env }).stdout.toString();
   expect(trail).toContain('withdrawn');
   expect(trail).not.toContain('rejected');

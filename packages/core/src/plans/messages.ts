@@ -98,7 +98,7 @@ export function afterApproval(plan: Plan): string {
 export function alreadyDecided({ id, status, approval, result }: Plan): string {
   if (status === 'rejected') return `Plan ${id} has already been rejected. ${result ?? ''}`.trim();
   if (status === 'declined') return `Plan ${id} was declined in its caller's client.`;
-  if (status === 'withdrawn') return `Plan ${id} was withdrawn by its caller.`;
+  if (status === 'withdrawn') return `Plan ${id} was withdrawn. ${result ?? ''}`.trim();
   if (status === 'expired') return `Plan ${id} has expired. ${result ?? ''}`.trim();
   const since = status === 'approved' ? '' : status === 'running' ? ', and is running' : ', and has run';
   return `Plan ${id} is already approved${approval ? ` by ${approval.by}` : ''}${since}.`;

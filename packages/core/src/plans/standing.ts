@@ -16,7 +16,7 @@ const STANDINGS: Readonly<Record<PlanStatus, Standing>> = {
   interrupted: ['bad', 'Approved and started, but nobody can tell how it ended'],
   rejected: ['bad', 'Rejected. It will not run.'],
   declined: ['bad', 'Declined in the client. It will not run.'],
-  withdrawn: ['bad', 'Withdrawn by its caller. It will not run.'],
+  withdrawn: ['bad', 'Withdrawn. It will not run.'],
   expired: ['bad', 'Expired. It did not run.'],
 };
 

@@ -59,7 +59,7 @@ test('cancelling withdraws the plan, and a rejection is the result', async () =>
   await cancelled.task.cancel();
   await client.reject(planOf(rejected), 'Not today');
   expect((await cancelled.task.get()).status).toBe('cancelled');
-  await expect(client.approve(planOf(cancelled))).rejects.toThrow('withdrawn by its caller');
+  await expect(client.approve(planOf(cancelled))).rejects.toThrow('Its caller withdrew it');
   expect(await rejected.task.result()).toMatchObject({
     outcome: { status: 'rejected' },
     text: expect.stringContaining('Not today'),

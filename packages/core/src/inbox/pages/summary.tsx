@@ -161,7 +161,7 @@ function stepOf(
     granted: `Remembered as grant ${grant}, which allows ${summary}`,
     revoked: `Grant ${grant} was revoked`,
     declined: "Declined in its caller's client",
-    withdrawn: 'Withdrawn by its caller',
+    withdrawn: 'It was withdrawn',
     expired: 'It expired',
     started: 'It started',
     succeeded: partial ? 'It ended partly done' : 'It succeeded',

@@ -1,6 +1,6 @@
 import { afterEach, expect, setSystemTime, test } from 'bun:test';
-import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { temporaryFolder } from '../testing/index.ts';
 import { identityCheck } from './identity.ts';
 
@@ -32,18 +32,22 @@ test.each([
   }
 });
 
-test('it is noticed when the database is a link, and what that leads to is removed', () => {
-  using folder = temporaryFolder();
-  using elsewhere = temporaryFolder();
-  const [file, real] = [join(folder.path, 'store.db'), join(elsewhere.path, 'real.db')];
-  writeFileSync(real, '');
-  symlinkSync(real, file);
-  setSystemTime(Date.now() + 60_000);
-  const check = identityCheck(file);
-  expect(check()).toBe(true);
-  rmSync(real);
-  expect(check()).toBe(false);
-});
+test.each(['store.db', 'far/real.db', 'far/real.db-wal', 'far/real.db-shm'])(
+  'when the database is a link, the loss of %s is noticed',
+  (lost) => {
+    using folder = temporaryFolder();
+    const [file, real] = [join(folder.path, 'store.db'), join(folder.path, 'far/real.db')];
+    mkdirSync(dirname(real));
+    for (const suffix of ['', '-wal', '-shm']) writeFileSync(real + suffix, '');
+    symlinkSync(real, file);
+    Bun.sleepSync(20);
+    setSystemTime(Date.now() + 60_000);
+    const check = identityCheck(file);
+    expect(check()).toBe(true);
+    rmSync(join(folder.path, lost));
+    expect(check()).toBe(false);
+  },
+);
 
 test('another file in the folder changes nothing', () => {
   using folder = temporaryFolder();
